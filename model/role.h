@@ -1,0 +1,21 @@
+// What a weight's name says about its part in the model.
+#pragma once
+
+#include "model/checkpoint.h"
+
+enum { FUSED_GROUP_LIMIT = 3, ROLE_TEXT = 256 };
+
+typedef struct {
+    int64_t layer, expert;   // -1 where the name has none
+    char pattern[ROLE_TEXT]; // the name with those numbers as '#': the same for all siblings
+    char label[ROLE_TEXT];   // what follows the layer number, less ".weight" and the expert number
+} Role;
+
+Role role_of(const char *name);
+
+// Not an embedding, output head, router, convolution, mask, norm or bias, and at least 2-D.
+bool weight_is_linear(const Weight *weight);
+
+// The projections that runtimes fuse with this one (q, k, v; gate, up; w1, w3), itself included.
+int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
+                           const Weight *members[FUSED_GROUP_LIMIT]);

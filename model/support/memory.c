@@ -1,0 +1,98 @@
+#include "model/support/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64, FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 1 << 20 };
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *next;
+    size_t used, size;
+    uint64_t words[];
+} ArenaChunk;
+
+static _Noreturn void out_of_memory(void) {
+    fputs("quantscope: out of memory; try fewer --threads or a narrower --match\n", stderr);
+    exit(2);
+}
+
+static void *granted(void *memory) {
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    return granted(calloc(count ? count : 1, size));
+}
+
+void *memory_aligned(size_t size) {
+    return granted(aligned_alloc(CACHE_LINE, (size / CACHE_LINE + 1) * CACHE_LINE));
+}
+
+void *memory_reserve(void *items, int64_t count, int64_t *capacity, size_t size) {
+    if (count < *capacity)
+        return items;
+    *capacity = count + count / 2 + 8;
+    return granted(reallocarray(items, (size_t)*capacity, size));
+}
+
+static char *formatted(const char *format, va_list arguments) {
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return text;
+}
+
+char *memory_printf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = formatted(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static ArenaChunk *add_chunk(Arena *arena, size_t least) {
+    size_t size = arena->chunks ? 2 * arena->chunks->size : FIRST_CHUNK_BYTES;
+    size = size > LARGEST_CHUNK_BYTES ? LARGEST_CHUNK_BYTES : size;
+    size = size < least ? least : size;
+    ArenaChunk *chunk = memory_zeroed(1, sizeof *chunk + size);
+    *chunk = (ArenaChunk){.next = arena->chunks, .size = size};
+    return arena->chunks = chunk;
+}
+
+void *arena_zeroed(Arena *arena, size_t count, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        out_of_memory();
+    bytes = (bytes + 7) / 8 * 8;
+    ArenaChunk *chunk = arena->chunks;
+    if (!chunk || chunk->size - chunk->used < bytes)
+        chunk = add_chunk(arena, bytes);
+    uint64_t *memory = chunk->words + chunk->used / 8;
+    chunk->used += bytes;
+    return memory;
+}
+
+char *arena_text(Arena *arena, const char *text, size_t length) {
+    return memcpy(ARENA_NEW(arena, char, length + 1), text, length);
+}
+
+char *arena_printf(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = formatted(format, arguments);
+    va_end(arguments);
+    char *kept = arena_text(arena, text, strlen(text));
+    free(text);
+    return kept;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->chunks) {
+        ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
+        free(chunk);
+    }
+}

@@ -1,0 +1,66 @@
+// A weight is what the user thinks in: a name, a logical shape, and how to read its tensors.
+#pragma once
+
+#include "model/container/shard.h"
+#include "quant/scheme.h"
+
+typedef enum {
+    ROWS_AS_STORED,
+    ROWS_INTERLEAVED, // row 2j + p of each period comes from row p x period/2 + j
+    ROWS_SEPARATED,   // the inverse: even rows first, then odd rows
+    ROWS_SWAPPED,     // the second half of each period first
+} RowShuffle;
+
+typedef struct {
+    RowShuffle shuffle;
+    int64_t period;
+} RowOrder;
+
+typedef struct {
+    const char *name;
+    const char *format;
+    const char *layout;  // the producer's convention ("modelopt"), or "plain"
+    const char *problem; // why it cannot be decoded, or NULL
+    Shape shape;
+    // The shape as passes see it. Only a stack of experts has several matrices; any other weight
+    // has one, whose rows are all its axes but the last. Padding may make the scheme's larger.
+    int64_t matrices, rows, cols;
+    const Scheme *scheme;             // shared between weights; NULL if the layout is not known
+    const Tensor *parts[PLANE_COUNT]; // the tensor behind each plane of the scheme
+    const Tensor **tensors;           // those and every other companion, the codes first
+    int32_t tensor_count;
+    RowOrder row_order; // set by a reading
+} Weight;
+
+typedef struct {
+    const Weight **weights;
+    int64_t count;
+    int64_t expert; // narrows each stack to this matrix; -1 for all
+} Selection;
+
+// The matrices of a weight that a selection's `expert` leaves: `first` up to, not including, `end`.
+typedef struct {
+    int64_t first, end;
+} MatrixRange;
+
+static inline bool weight_is_stack(const Weight *weight) {
+    return weight->matrices > 1 ||
+           (weight->shape.rank == 3 && weight->matrices == weight->shape.dims[0]);
+}
+
+static inline MatrixRange weight_matrices(const Weight *weight, int64_t expert) {
+    if (expert < 0 || !weight_is_stack(weight))
+        return (MatrixRange){0, weight->matrices};
+    return (MatrixRange){expert, expert < weight->matrices ? expert + 1 : expert};
+}
+
+static inline int64_t weight_values(const Weight *weight) {
+    return weight->matrices * weight->rows * weight->cols;
+}
+
+static inline int64_t weight_bytes(const Weight *weight) {
+    int64_t bytes = 0;
+    for (int32_t i = 0; i < weight->tensor_count; i++)
+        bytes += weight->tensors[i]->bytes;
+    return bytes;
+}
