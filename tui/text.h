@@ -21,3 +21,9 @@ Label text_index(const Index *index);            // [17,65]
 // UTF-8 are escaped. Outside a UTF-8 locale our own symbols become ASCII and the rest is escaped.
 // Truncates to fit, and returns the width in columns.
 int32_t text_printable(const char *text, char *printable, size_t size);
+
+// The length of the UTF-8 character at the start of `text`; 0, with its first byte, if invalid.
+int32_t text_decode(const char *text, uint32_t *character);
+
+// Whether a terminal would act on the character, or hide it, instead of drawing it.
+bool text_is_control(uint32_t character);
