@@ -1,6 +1,7 @@
 // Transcode targets, and the encoder that a target becomes once a matrix's range is known.
 #pragma once
 
+#include "quant/rounding.h"
 #include "quant/scheme.h"
 #include "quant/tally.h"
 
@@ -16,8 +17,6 @@ typedef enum {
     RULE_NV_FOUR_SIX,   // the same, with amax landing on 6 or on 4, whichever errs less
     RULE_NV_FROM_MXFP4, // the source's own power of two, under a global power of two
 } ScaleRule;
-
-typedef enum { TIES_EVEN, TIES_ZERO } Ties;
 
 typedef struct {
     const char *name;

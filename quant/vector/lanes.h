@@ -1,0 +1,96 @@
+// A thin layer over vector instructions. Arithmetic, shifts and bit operations are the compiler's
+// own operators; each instruction set's header supplies the same few things that they lack:
+//
+//   reals_min, reals_max     the second argument where the first is NaN
+//   reals_fma                a x b + c, fused where that is free: for sums, never for decoding
+//   mask_less, mask_equal    false for NaN
+//   mask_bits                a bit for each lane
+//   reals_choose
+//   reals_evens, reals_odds  every other lane of a, then of b
+//   reals_sum, reals_largest across the lanes
+//   words_from_u8, _i8, _u16 load and widen
+//   words_store_u8           narrow and store
+//   words_of_eights          the first word in lanes 0 to 7, the second in any others
+//   reals_from_f16           the low half of each word
+//   reals_load_f16
+//   table16_load, _lookup    by the low four bits of each word
+#pragma once
+
+#include "quant/basics.h"
+
+#define RULE static inline __attribute__((always_inline))
+
+// The name of a kernel in this instruction set.
+#define KERNEL(name) KERNEL_IN(name, INSTRUCTION_SET)
+#define KERNEL_IN(name, set) KERNEL_JOINED(name, set)
+#define KERNEL_JOINED(name, set) name##_##set
+
+typedef float Reals __attribute__((vector_size(4 * LANES)));
+typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
+typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+
+RULE Reals reals_of(float value) {
+    return value - (Reals){0};
+}
+
+RULE Words words_of(uint32_t value) {
+    return value + (Words){0};
+}
+
+RULE float reals_first(Reals values) {
+    return values[0];
+}
+
+RULE Words reals_bits(Reals values) {
+    return (Words)values;
+}
+
+RULE Reals reals_from_bits(Words bits) {
+    return (Reals)bits;
+}
+
+RULE Words reals_truncated(Reals values) {
+    return (Words) __builtin_convertvector(values, Ints);
+}
+
+// Reads the words as signed.
+RULE Reals reals_from_ints(Words values) {
+    return __builtin_convertvector((Ints)values, Reals);
+}
+
+RULE Reals reals_load(const float *from) {
+    Reals values;
+    memcpy(&values, from, sizeof values);
+    return values;
+}
+
+RULE void reals_store(float *to, Reals values) {
+    typedef Reals Unaligned __attribute__((aligned(4)));
+    *(Unaligned *)to = values;
+}
+
+RULE Words words_load(const uint8_t *from) {
+    Words words;
+    memcpy(&words, from, sizeof words);
+    return words;
+}
+
+RULE uint32_t load_u32(const uint8_t *from) {
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+RULE uint64_t load_u64(const uint8_t *from) {
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+#if LANES == 16
+#include "quant/vector/lanes_avx512.h"
+#elif LANES == 8
+#include "quant/vector/lanes_avx2.h"
+#else
+#include "quant/vector/lanes_portable.h"
+#endif

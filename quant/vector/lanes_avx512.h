@@ -1,0 +1,90 @@
+// The AVX-512 half of lanes.h.
+#pragma once
+
+#include <immintrin.h>
+
+typedef __mmask16 Mask;
+typedef Reals Table16;
+
+RULE Reals reals_min(Reals a, Reals b) {
+    return _mm512_min_ps(a, b);
+}
+
+RULE Reals reals_max(Reals a, Reals b) {
+    return _mm512_max_ps(a, b);
+}
+
+RULE Reals reals_fma(Reals a, Reals b, Reals c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+RULE Mask mask_less(Reals a, Reals b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+RULE Mask mask_equal(Reals a, Reals b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+}
+
+RULE uint32_t mask_bits(Mask mask) {
+    return mask;
+}
+
+RULE Reals reals_choose(Mask mask, Reals yes, Reals no) {
+    return _mm512_mask_blend_ps(mask, no, yes);
+}
+
+RULE Reals reals_evens(Reals a, Reals b) {
+    const Words lanes = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
+}
+
+RULE Reals reals_odds(Reals a, Reals b) {
+    const Words lanes = {1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31};
+    return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
+}
+
+RULE float reals_sum(Reals values) {
+    return _mm512_reduce_add_ps(values);
+}
+
+RULE float reals_largest(Reals values) {
+    return _mm512_reduce_max_ps(values);
+}
+
+RULE Words words_from_u8(const uint8_t *from) {
+    return (Words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)from));
+}
+
+RULE Words words_from_i8(const uint8_t *from) {
+    return (Words)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i_u *)from));
+}
+
+RULE Words words_from_u16(const uint8_t *from) {
+    return (Words)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i_u *)from));
+}
+
+RULE void words_store_u8(uint8_t *to, Words words) {
+    _mm_storeu_si128((__m128i_u *)to, _mm512_cvtepi32_epi8((__m512i)words));
+}
+
+RULE Words words_of_eights(uint32_t first, uint32_t second) {
+    return (Words)_mm512_mask_blend_epi32(0xff00, (__m512i)words_of(first),
+                                          (__m512i)words_of(second));
+}
+
+RULE Reals reals_from_f16(Words codes) {
+    return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)codes));
+}
+
+RULE Reals reals_load_f16(const uint8_t *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i_u *)from));
+}
+
+RULE Table16 table16_load(const float *entries) {
+    return reals_load(entries);
+}
+
+RULE Reals table16_lookup(Table16 table, Words indices) {
+    return _mm512_permutexvar_ps((__m512i)indices, table);
+}
