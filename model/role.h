@@ -13,6 +13,16 @@ typedef struct {
 
 Role role_of(const char *name);
 
+typedef enum {
+    NAME_PROJECTION, // anything that is none of the others
+    NAME_EMBEDDING,
+    NAME_HEAD,
+    NAME_ROUTER,
+    NAME_TABLE, // a norm, convolution, mask or bias
+} NameKind;
+
+NameKind name_kind(const char *name);
+
 // Not an embedding, output head, router, convolution, mask, norm or bias, and at least 2-D.
 bool weight_is_linear(const Weight *weight);
 
