@@ -1,0 +1,34 @@
+// Lines for people. All text is escaped on its way out, a newline included, and is coloured only
+// on a terminal without NO_COLOR. Thread-safe.
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_FAINT,
+    STYLE_STRONG,
+    STYLE_ACCENT,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_BAD,
+} Style;
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+// To standard output: part of a line, the rest of one, and just its end.
+void print_part(Style style, const char *format, ...) PRINTF_LIKE(2);
+void print_line(Style style, const char *format, ...) PRINTF_LIKE(2);
+void print_newline(void);
+
+// Pads the line with spaces up to a column, counted from 0.
+void print_pad(int32_t column);
+
+// The rest of a line. On a terminal it breaks at spaces, and goes on at column `indent`.
+void print_wrapped(Style style, int32_t indent, const char *format, ...) PRINTF_LIKE(3);
+
+// "quantscope: ..." on standard error.
+void print_notice(const char *format, ...) PRINTF_LIKE(1);
+
+// A passing line on standard error, which the next one or any other output replaces. "" clears it.
+void print_status(const char *text);
