@@ -32,7 +32,8 @@ static inline void histogram_add(Histogram *histogram, uint32_t key, uint64_t co
 
 // The key of a finite value; both zeros share one.
 SHARED uint32_t histogram_key(float value) {
-    return float_bits(value + 0.0F) >> 16;
+    const uint32_t key = float_bits(value) >> 16;
+    return key == 0x8000 ? 0 : key;
 }
 
 void histogram_clear(Histogram *histogram);

@@ -45,16 +45,12 @@ typedef struct {
     double row_cosine_mean, row_cosine_min, row_rel_mean;
 } ErrorFigures;
 
-void range_merge(RangeTally *into, const RangeTally *from);
-
-void moments_merge(Moments *into, const Moments *from);
 double moments_std(const Moments *moments);
 double moments_rms(const Moments *moments);
 
 void stats_clear(StatsTally *stats);
 void stats_merge(StatsTally *into, const StatsTally *from);
 
-void error_tally_merge(ErrorTally *into, const ErrorTally *from);
 void error_tally_move(ErrorTally *tally, int64_t rows, int64_t width);
 ErrorFigures error_figures(const ErrorTally *tally);
 
@@ -113,4 +109,40 @@ SHARED void error_tally_add_row(ErrorTally *tally, const ErrorSums *sums, int64_
     }
     tally->row_cosine_sum += cosine;
     tally->row_rel_sum += sqrt(sums->dd / sums->rr);
+}
+
+SHARED void range_merge(RangeTally *into, const RangeTally *from) {
+    into->non_finite += from->non_finite;
+    into->amax = fmaxf(into->amax, from->amax);
+    into->top_scale = fmaxf(into->top_scale, from->top_scale);
+}
+
+// Means and spreads combine without the cancellation that sums of squares suffer (Chan et al.).
+SHARED void moments_merge(Moments *into, const Moments *from) {
+    into->non_finite += from->non_finite;
+    if (from->finite == 0)
+        return;
+    const bool first = into->finite == 0;
+    const double share = (double)from->finite / (double)(into->finite + from->finite);
+    const double distance = from->mean - into->mean;
+    into->spread += from->spread + (first ? 0 : distance * distance * (double)into->finite * share);
+    into->mean = first ? from->mean : into->mean + distance * share;
+    into->min = first || from->min < into->min ? from->min : into->min;
+    into->max = first || from->max > into->max ? from->max : into->max;
+    into->finite += from->finite;
+    into->zeros += from->zeros;
+}
+
+SHARED void error_tally_merge(ErrorTally *into, const ErrorTally *from) {
+    if (into->count == 0 || from->sums.max_abs > into->sums.max_abs)
+        into->max_abs_row = from->max_abs_row;
+    if (from->rows && (!into->rows || from->row_cosine_min < into->row_cosine_min)) {
+        into->row_cosine_min = from->row_cosine_min;
+        into->worst_row = from->worst_row;
+    }
+    error_sums_merge(&into->sums, &from->sums, 0);
+    into->count += from->count;
+    into->rows += from->rows;
+    into->row_cosine_sum += from->row_cosine_sum;
+    into->row_rel_sum += from->row_rel_sum;
 }

@@ -5,6 +5,7 @@
 //   reals_fma                a x b + c, fused where that is free: for sums, never for decoding
 //   mask_less, mask_equal    false for NaN
 //   mask_bits                a bit for each lane
+//   words_count              adds one in each lane that a mask has
 //   reals_choose
 //   reals_evens, reals_odds  every other lane of a, then of b
 //   reals_sum, reals_largest across the lanes
@@ -73,6 +74,13 @@ RULE Words words_load(const uint8_t *from) {
     Words words;
     memcpy(&words, from, sizeof words);
     return words;
+}
+
+RULE uint32_t words_sum(Words words) {
+    uint32_t sum = 0;
+    for (int32_t lane = 0; lane < LANES; lane++)
+        sum += words[lane];
+    return sum;
 }
 
 RULE uint32_t load_u32(const uint8_t *from) {

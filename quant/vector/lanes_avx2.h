@@ -33,6 +33,10 @@ RULE uint32_t mask_bits(Mask mask) {
     return (uint32_t)_mm256_movemask_ps(mask);
 }
 
+RULE Words words_count(Words counts, Mask mask) {
+    return counts - (Words)mask;
+}
+
 RULE Reals reals_choose(Mask mask, Reals yes, Reals no) {
     return _mm256_blendv_ps(no, yes, mask);
 }

@@ -30,6 +30,11 @@ RULE uint32_t mask_bits(Mask mask) {
     return mask;
 }
 
+RULE Words words_count(Words counts, Mask mask) {
+    return (Words)_mm512_mask_add_epi32((__m512i)counts, mask, (__m512i)counts,
+                                        (__m512i)words_of(1));
+}
+
 RULE Reals reals_choose(Mask mask, Reals yes, Reals no) {
     return _mm512_mask_blend_ps(mask, no, yes);
 }

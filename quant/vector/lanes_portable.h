@@ -24,6 +24,10 @@ RULE uint32_t mask_bits(Mask mask) {
     return bits[0] | bits[1] | bits[2] | bits[3];
 }
 
+RULE Words words_count(Words counts, Mask mask) {
+    return counts - (Words)mask;
+}
+
 RULE Reals reals_choose(Mask mask, Reals yes, Reals no) {
     return (Reals)((mask & (Ints)yes) | (~mask & (Ints)no));
 }
