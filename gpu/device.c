@@ -1,0 +1,272 @@
+// The chosen device: starts its card, lends its lanes, and hands over to the CPU when it fails.
+#include "gpu/device.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/plan.h"
+#include "gpu/policy.h"
+#include "gpu/queue.h"
+
+// The card may be serving a model. Lanes take at most half of what is free, and `auto` leaves
+// alone a card that has little to spare.
+enum { LANE_LIMIT = 15 };
+#define AUTO_ROOM ((int64_t)2 << 30)
+
+typedef enum { CHOICE_CPU, CHOICE_AUTO, CHOICE_NAMED } Choice;
+typedef enum { STATE_IDLE, STATE_STARTING, STATE_READY, STATE_FAILED } State;
+
+struct Lane {
+    Device *device;
+    Queue *queue; // NULL until it is first used
+    bool taken;
+};
+
+struct Device {
+    Choice choice;
+    Vendor vendor; // this and the next two are for CHOICE_NAMED
+    int32_t index;
+    char name[32];
+    pthread_mutex_t lock; // over all that follows
+    pthread_cond_t changed;
+    State state;
+    pthread_t starter;
+    bool has_starter, has_notice;
+    Reason reason;
+    Card card;
+    int32_t lane_count;
+    Lane lanes[LANE_LIMIT];
+};
+
+static bool parse_card(Device *device, const char *choice) {
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
+        const size_t length = strlen(vendor_name(vendor));
+        if (strncmp(choice, vendor_name(vendor), length) != 0)
+            continue;
+        const char *rest = choice + length;
+        const size_t digits = *rest == ':' ? strspn(rest + 1, "0123456789") : 0;
+        if (*rest && (digits == 0 || digits > 4 || rest[1 + digits]))
+            return false;
+        device->choice = CHOICE_NAMED;
+        device->vendor = vendor;
+        device->index = *rest ? (int32_t)strtol(rest + 1, NULL, 10) : 0;
+        snprintf(device->name, sizeof device->name, "%s", choice);
+        return true;
+    }
+    return false;
+}
+
+Device *device_create(const char *choice) {
+    Device parsed = {.choice = strcmp(choice, "auto") == 0 ? CHOICE_AUTO : CHOICE_CPU};
+    if (parsed.choice != CHOICE_AUTO && strcmp(choice, "cpu") != 0 && !parse_card(&parsed, choice))
+        return NULL;
+    Device *device = malloc(sizeof *device);
+    if (!device)
+        return NULL;
+    *device = parsed;
+    pthread_mutex_init(&device->lock, NULL);
+    pthread_cond_init(&device->changed, NULL);
+    return device;
+}
+
+void device_destroy(Device *device) {
+    if (!device)
+        return;
+    if (device->has_starter)
+        pthread_join(device->starter, NULL);
+    device_rest(device);
+    pthread_cond_destroy(&device->changed);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+}
+
+// Having no card is ordinary; having one that cannot be used is worth a word.
+static bool is_absence(const Reason *reason) {
+    return reason->trouble == TROUBLE_NO_DRIVER || reason->trouble == TROUBLE_NO_CARD;
+}
+
+static bool open_any_card(Card *card, Reason *reason) {
+    *reason = (Reason){TROUBLE_NO_CARD, "no card"};
+    for (Vendor vendor = 0; vendor < VENDOR_EMULATED; vendor++) {
+        Reason latest;
+        const int32_t count = vendor_count_cards(vendor, &latest);
+        for (int32_t index = 0; index < count; index++)
+            if (card_open(card, vendor, index, AUTO_ROOM, &latest))
+                return true;
+        if (!is_absence(&latest))
+            *reason = latest;
+    }
+    return false;
+}
+
+// Runs without the lock, on the one thread that moved the state to STATE_STARTING.
+static void *start(void *context) {
+    Device *device = context;
+    Card card;
+    Reason reason = {0};
+    const bool named = device->choice == CHOICE_NAMED;
+    const bool opened =
+        named ? card_open(&card, device->vendor, device->index, queue_least_room(), &reason)
+              : open_any_card(&card, &reason);
+    pthread_mutex_lock(&device->lock);
+    if (opened) {
+        device->card = card;
+        device->lane_count =
+            (int32_t)min_i64(card.facts.free_bytes / queue_least_room(), LANE_LIMIT);
+    }
+    device->reason = reason;
+    device->has_notice = !opened && (named || !is_absence(&reason));
+    device->state = opened ? STATE_READY : STATE_FAILED;
+    pthread_cond_broadcast(&device->changed);
+    pthread_mutex_unlock(&device->lock);
+    return NULL;
+}
+
+// These two are called with the lock held.
+static void start_and_wait(Device *device) {
+    if (device->state == STATE_IDLE) {
+        device->state = STATE_STARTING;
+        pthread_mutex_unlock(&device->lock);
+        start(device);
+        pthread_mutex_lock(&device->lock);
+    }
+    while (device->state == STATE_STARTING)
+        pthread_cond_wait(&device->changed, &device->lock);
+}
+
+static void start_in_background(Device *device) {
+    if (device->state != STATE_IDLE)
+        return;
+    device->has_starter = pthread_create(&device->starter, NULL, start, device) == 0;
+    device->state = device->has_starter ? STATE_STARTING : STATE_FAILED;
+}
+
+bool device_start(Device *device, char *reason, size_t size) {
+    if (device->choice != CHOICE_NAMED)
+        return true;
+    pthread_mutex_lock(&device->lock);
+    start_and_wait(device);
+    const bool ready = device->state == STATE_READY;
+    if (!ready) {
+        snprintf(reason, size, "%s", device->reason.text);
+        device->has_notice = false;
+    }
+    pthread_mutex_unlock(&device->lock);
+    return ready;
+}
+
+void device_label(Device *device, char *label, size_t size) {
+    char running[160];
+    pthread_mutex_lock(&device->lock);
+    if (device->state == STATE_READY)
+        snprintf(running, sizeof running, "%s %s", device->card.name, device->card.facts.name);
+    else if (device->choice == CHOICE_NAMED && device->state != STATE_FAILED)
+        snprintf(running, sizeof running, "%s%s", device->name,
+                 device->state == STATE_STARTING ? " (starting)" : "");
+    else
+        snprintf(running, sizeof running, "cpu");
+    pthread_mutex_unlock(&device->lock);
+    snprintf(label, size, device->choice == CHOICE_AUTO ? "auto (%s)" : "%s", running);
+}
+
+bool device_take_notice(Device *device, char *notice, size_t size) {
+    pthread_mutex_lock(&device->lock);
+    const bool taken = device->has_notice;
+    const char *name = device->card.backend ? device->card.name : device->name;
+    if (taken)
+        snprintf(notice, size, "%s: %s; continuing on the CPU", *name ? name : "GPU",
+                 device->reason.text);
+    device->has_notice = false;
+    pthread_mutex_unlock(&device->lock);
+    return taken;
+}
+
+void device_rest(Device *device) {
+    for (Lane *lane = device->lanes; lane < device->lanes + LANE_LIMIT; lane++) {
+        pthread_mutex_lock(&device->lock);
+        Queue *idle = lane->taken ? NULL : lane->queue;
+        if (idle)
+            lane->queue = NULL;
+        pthread_mutex_unlock(&device->lock);
+        if (idle)
+            queue_destroy(idle);
+    }
+}
+
+// Called with the lock held. NULL unless the card is ready.
+static Lane *take_lane(Device *device) {
+    while (device->state == STATE_READY) {
+        for (Lane *lane = device->lanes; lane < device->lanes + device->lane_count; lane++) {
+            if (!lane->taken) {
+                lane->device = device;
+                lane->taken = true;
+                return lane;
+            }
+        }
+        pthread_cond_wait(&device->changed, &device->lock);
+    }
+    return NULL;
+}
+
+// `failure` is NULL after a band that went well.
+static void return_lane(Lane *lane, const Reason *failure) {
+    Device *device = lane->device;
+    pthread_mutex_lock(&device->lock);
+    lane->taken = false;
+    if (failure && device->state == STATE_READY) {
+        device->state = STATE_FAILED;
+        device->reason = *failure;
+        device->has_notice = true;
+    }
+    const bool failed = device->state == STATE_FAILED;
+    pthread_cond_broadcast(&device->changed);
+    pthread_mutex_unlock(&device->lock);
+    if (failed)
+        device_rest(device);
+}
+
+Lane *lane_open(Device *device, const Pass *pass, const Scheme *subject, const Scheme *reference,
+                Workload workload) {
+    if (!device || device->choice == CHOICE_CPU || !plan_is_possible(pass, subject, reference))
+        return NULL;
+    const bool named = device->choice == CHOICE_NAMED;
+    const double saved = policy_seconds_saved(pass, subject, reference, workload);
+    if (!named && saved < POLICY_USE_SECONDS)
+        return NULL;
+    pthread_mutex_lock(&device->lock);
+    if (named)
+        start_and_wait(device);
+    else if (saved >= POLICY_START_SECONDS)
+        start_in_background(device);
+    Lane *lane = take_lane(device);
+    pthread_mutex_unlock(&device->lock);
+    if (!lane)
+        return NULL;
+    Reason reason;
+    if (!lane->queue)
+        lane->queue = queue_create(&device->card, LANE_STAGE_BYTES, &reason);
+    if (!lane->queue) {
+        return_lane(lane, &reason);
+        return NULL;
+    }
+    queue_begin(lane->queue, pass);
+    return lane;
+}
+
+uint8_t *lane_stage(Lane *lane) {
+    return queue_stage(lane->queue);
+}
+
+void lane_submit(Lane *lane, const Slab *subject, const Slab *reference) {
+    const Slab *last = reference ? reference : subject;
+    queue_upload(lane->queue, 0, last->bytes + last->size - subject->bytes);
+    queue_measure(lane->queue, subject, reference);
+}
+
+bool lane_close(Lane *lane, Tally *tally) {
+    Reason reason;
+    const bool finished = queue_finish(lane->queue, tally, &reason);
+    return_lane(lane, finished ? NULL : &reason);
+    return finished;
+}

@@ -1,0 +1,35 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "gpu/queue.h"
+
+static void describe_card(DeviceInfo *info, Vendor vendor, int32_t index) {
+    Card card;
+    Reason reason = {0};
+    *info = (DeviceInfo){.available = card_open(&card, vendor, index, queue_least_room(), &reason)};
+    snprintf(info->name, sizeof info->name, "%s", card.name);
+    snprintf(info->reason, sizeof info->reason, "%s", reason.text);
+    if (card.facts.total_bytes)
+        snprintf(info->description, sizeof info->description, "%.95s, %" PRId64 " MiB",
+                 card.facts.name, card.facts.total_bytes >> 20);
+}
+
+int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]) {
+    devices[0] = (DeviceInfo){.name = "cpu", .available = true};
+    int32_t count = 1;
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT && count < DEVICE_LIMIT; vendor++) {
+        if (vendor == VENDOR_EMULATED && !vendor_has_plugin(vendor))
+            continue;
+        Reason reason;
+        const int32_t cards = vendor_count_cards(vendor, &reason);
+        for (int32_t index = 0; index < cards && count < DEVICE_LIMIT; index++)
+            describe_card(&devices[count++], vendor, index);
+        if (cards > 0)
+            continue;
+        DeviceInfo *info = &devices[count++];
+        *info = (DeviceInfo){0};
+        snprintf(info->name, sizeof info->name, "%s", vendor_name(vendor));
+        snprintf(info->reason, sizeof info->reason, "%s", reason.text);
+    }
+    return count;
+}

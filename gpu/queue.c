@@ -1,0 +1,129 @@
+#include "gpu/queue.h"
+
+#include <stdlib.h>
+
+#include "gpu/lane.h"
+#include "gpu/plan.h"
+
+typedef struct {
+    uint8_t stages[MARK_COUNT][LANE_STAGE_BYTES];
+    BandTally band;
+} Pinned;
+
+struct Queue {
+    const Backend *backend;
+    Vendor vendor;
+    Stream *stream;
+    Pinned *pinned;
+    Scratch *scratch; // on the card, followed by the input
+    int32_t stage;
+    const Pass *pass;
+};
+
+static int64_t card_bytes(int64_t input_bytes) {
+    return (int64_t)sizeof(Scratch) + input_bytes;
+}
+
+int64_t queue_least_room(void) {
+    return 2 * card_bytes(LANE_STAGE_BYTES);
+}
+
+static uint8_t *card_input(const Queue *queue) {
+    return (uint8_t *)(queue->scratch + 1);
+}
+
+static bool drain(Queue *queue, Reason *reason) {
+    queue->backend->mark(queue->stream, queue->stage);
+    return outcome_explain(queue->backend->wait(queue->stream, queue->stage), queue->vendor,
+                           reason);
+}
+
+Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason) {
+    const Backend *backend = card->backend;
+    Queue *queue = malloc(sizeof *queue);
+    Stream *stream = queue ? backend->stream_create(card->index) : NULL;
+    if (!stream) {
+        free(queue);
+        *reason = (Reason){TROUBLE_OTHER, "out of memory"};
+        return NULL;
+    }
+    *queue = (Queue){.backend = backend, .vendor = card->vendor, .stream = stream};
+    queue->scratch = (Scratch *)backend->allocate(stream, MEMORY_CARD, card_bytes(input_bytes));
+    queue->pinned = (Pinned *)backend->allocate(stream, MEMORY_PINNED, sizeof(Pinned));
+    if (drain(queue, reason))
+        return queue;
+    queue_destroy(queue);
+    return NULL;
+}
+
+void queue_destroy(Queue *queue) {
+    const Backend *backend = queue->backend;
+    backend->stream_adopt(queue->stream);
+    backend->stream_destroy(queue->stream);
+    backend->release(MEMORY_CARD, (uint8_t *)queue->scratch);
+    backend->release(MEMORY_PINNED, (uint8_t *)queue->pinned);
+    free(queue);
+}
+
+static uint8_t *card_band(const Queue *queue) {
+    return (uint8_t *)&queue->scratch->workspace.band;
+}
+
+static int64_t band_bytes(const Pass *pass) {
+    return (int64_t)(pass->kind == PASS_STATS ? sizeof(BandTally) : offsetof(BandTally, codes));
+}
+
+void queue_begin(Queue *queue, const Pass *pass) {
+    queue->pass = pass;
+    queue->backend->stream_adopt(queue->stream);
+    queue->backend->clear(queue->stream, card_band(queue), band_bytes(pass));
+}
+
+uint8_t *queue_stage(Queue *queue) {
+    queue->stage = (queue->stage + 1) % MARK_COUNT;
+    queue->backend->wait(queue->stream, queue->stage); // a failure sticks until queue_finish
+    return queue->pinned->stages[queue->stage];
+}
+
+void queue_upload(Queue *queue, int64_t offset, int64_t size) {
+    queue->backend->upload(queue->stream, card_input(queue) + offset,
+                           queue->pinned->stages[queue->stage], size);
+    queue->backend->mark(queue->stream, queue->stage);
+}
+
+void queue_measure(Queue *queue, const Slab *subject, const Slab *reference) {
+    const uint8_t *input = card_input(queue);
+    const int64_t offset = reference ? reference->bytes - subject->bytes : 0;
+    plan_launch(queue->backend, queue->stream, queue->scratch, queue->pass,
+                (Operand){subject, input}, (Operand){reference, input + offset});
+}
+
+static void add_stats(StatsTally *stats, const BandTally *band) {
+    moments_merge(&stats->moments, &band->moments);
+    for (int32_t code = 0; code < COUNT_OF(band->codes); code++)
+        stats->codes[code] += band->codes[code];
+    for (uint32_t key = 0; key < HISTOGRAM_KEYS; key++)
+        if (band->keys[key])
+            histogram_add(&stats->values, key, band->keys[key]);
+}
+
+static void add_band(Tally *tally, const BandTally *band, const Pass *pass) {
+    range_merge(&tally->range, &band->range);
+    error_tally_merge(&tally->error, &band->errors[SLOT_ERROR]);
+    for (int32_t i = 0; i < pass->encoder_count; i++) {
+        error_tally_merge(&tally->trials[i], &band->errors[SLOT_TRIALS + i]);
+        error_tally_merge(&tally->after[i], &band->errors[SLOT_TRIALS + pass->encoder_count + i]);
+    }
+    if (pass->kind == PASS_STATS)
+        add_stats(&tally->stats, band);
+}
+
+bool queue_finish(Queue *queue, Tally *tally, Reason *reason) {
+    queue->backend->download(queue->stream, (uint8_t *)&queue->pinned->band, card_band(queue),
+                             band_bytes(queue->pass));
+    if (!drain(queue, reason))
+        return false;
+    if (tally)
+        add_band(tally, &queue->pinned->band, queue->pass);
+    return true;
+}
