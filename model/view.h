@@ -1,5 +1,5 @@
 // A view is one matrix as a pass sees it: a matrix of a weight, or rows from several arranged to
-// line up with another checkpoint's.
+// line up with another checkpoint's. It may be smaller than its parts, which crops them.
 #pragma once
 
 #include "model/weight.h"
@@ -12,6 +12,7 @@ typedef struct {
     const Weight *weight;
     int64_t matrix;
     bool transposed;
+    bool unordered; // ignores the weight's own row order
     int64_t first_row, row_step, rows;
     RowOrder order;
 } ViewPart;
@@ -20,9 +21,14 @@ typedef struct {
     int64_t rows, cols;
     Facet facet;
     bool interleaved; // the parts take turns row by row, instead of following each other
+    bool transposed;  // the arranged rows then become columns; `rows` and `cols` are after that
+    float offset;     // added to every value
     int32_t part_count;
     ViewPart parts[VIEW_PART_LIMIT];
 } View;
+
+// The row that an order puts at `row`.
+int64_t row_order_source(RowOrder order, int64_t row);
 
 View view_of(const Weight *weight, int64_t matrix);
 

@@ -1,5 +1,7 @@
 #include "quant/scheme.h"
 
+#include "quant/super_block.h"
+
 _Static_assert(sizeof(Plane) == 48 && sizeof(Scheme) == PLANE_COUNT * sizeof(Plane) + 56,
                "a scheme has no padding");
 
@@ -91,6 +93,12 @@ bool scheme_is_plain(const Scheme *scheme) {
            scheme->rotation == 0;
 }
 
+bool scheme_is_half(const Scheme *scheme) {
+    const Element element = scheme->planes[PLANE_CODES].element;
+    return (element == ELEMENT_BF16 || element == ELEMENT_F16) && scheme_is_plain(scheme) &&
+           scheme->facet == FACET_VALUES;
+}
+
 bool scheme_is_wide(const Scheme *scheme) {
     const Plane *codes = &scheme->planes[PLANE_CODES];
     return element_is_wide(codes->element, codes->bits) && scheme_is_plain(scheme) &&
@@ -99,12 +107,17 @@ bool scheme_is_wide(const Scheme *scheme) {
 
 bool scheme_is_mxfp4(const Scheme *scheme) {
     const Plane *scales = &scheme->planes[PLANE_SCALES];
-    const Rect block = scheme_block_at(scheme, (Position){0, 0});
-    return scheme->planes[PLANE_CODES].element == ELEMENT_E2M1 && scales->element == ELEMENT_E8M0 &&
-           block.rows == 1 && block.cols == 32 && !scheme_has(scheme, PLANE_GLOBAL);
+    const bool elements_fit = scheme->kind == SCHEME_SUPER_BLOCK
+                                  ? scheme->variant == GGML_MXFP4
+                                  : scheme->planes[PLANE_CODES].element == ELEMENT_E2M1 &&
+                                        scales->element == ELEMENT_E8M0;
+    const Rect block = elements_fit ? scheme_block_at(scheme, (Position){0, 0}) : (Rect){0};
+    return block.rows == 1 && block.cols == 32 && !scheme_has(scheme, PLANE_GLOBAL);
 }
 
 int32_t scheme_code_bits(const Scheme *scheme) {
+    if (scheme->kind == SCHEME_SUPER_BLOCK)
+        return super_block_type(scheme->variant)->code_bits;
     return scheme->kind == SCHEME_TRELLIS ? 16 : scheme->planes[PLANE_CODES].bits;
 }
 
@@ -113,6 +126,10 @@ static Rect block_of_size(Position position, int64_t rows, int64_t cols) {
 }
 
 Rect scheme_block_at(const Scheme *scheme, Position position) {
+    if (scheme->kind == SCHEME_SUPER_BLOCK) {
+        const int64_t run = super_block_type(scheme->variant)->run;
+        return block_of_size(position, scheme->transposed ? run : 1, scheme->transposed ? 1 : run);
+    }
     const Plane *plane =
         &scheme->planes[scheme->kind == SCHEME_SCALED ? PLANE_SCALES : PLANE_CODES];
     if (!plane_exists(plane) || plane->grouped || (plane->flat && scheme->transposed))

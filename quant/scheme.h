@@ -80,6 +80,7 @@ PlaneWindow scheme_window(const Scheme *scheme, PlaneRole role, Rect stored);
 Position scheme_position_of_byte(const Scheme *scheme, PlaneRole role, int64_t byte);
 
 bool scheme_is_plain(const Scheme *scheme);
+bool scheme_is_half(const Scheme *scheme); // plain BF16 or F16 values
 bool scheme_is_wide(const Scheme *scheme);
 bool scheme_is_mxfp4(const Scheme *scheme);
 

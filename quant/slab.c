@@ -28,3 +28,34 @@ void slab_plan(Slab *slab, const Scheme *scheme, Rect rect) {
             round_up(held->window.lines * held->window.bytes + SLAB_SLACK, SLAB_ALIGNMENT);
     }
 }
+
+Slab slab_facet(const Slab *slab, Facet facet) {
+    Slab other = *slab;
+    other.scheme.facet = facet;
+    return other;
+}
+
+bool slab_codes_are_dense(const Slab *slab) {
+    const PlaneWindow *window = &slab->planes[PLANE_CODES].window;
+    return slab->scheme.kind == SCHEME_SCALED &&
+           window->lines * window->bytes * 8 ==
+               slab->rect.rows * slab->rect.cols * slab->scheme.planes[PLANE_CODES].bits;
+}
+
+Slab slab_flattened(const Slab *slab) {
+    const Plane *codes = &slab->scheme.planes[PLANE_CODES];
+    if (!scheme_is_plain(&slab->scheme) || !slab_codes_are_dense(slab) || codes->bits % 8 != 0)
+        return *slab;
+    const int64_t count = slab->rect.rows * slab->rect.cols;
+    Scheme row = scheme_plain(codes->element, codes->bits, 1, count);
+    row.facet = slab->scheme.facet;
+    Slab flat;
+    slab_plan(&flat, &row, (Rect){0, 0, 1, count});
+    flat.bytes = slab->bytes;
+    return flat;
+}
+
+double slab_wide_value(const Slab *slab, Position stored) {
+    const Plane *codes = &slab->scheme.planes[PLANE_CODES];
+    return element_wide_value(codes->element, codes->bits, slab_field(slab, PLANE_CODES, stored));
+}

@@ -29,6 +29,19 @@ typedef struct {
 // larger), and a trellis at a row and a column that are multiples of 128.
 void slab_plan(Slab *slab, const Scheme *scheme, Rect rect);
 
+// The same bytes, decoded as another facet.
+Slab slab_facet(const Slab *slab, Facet facet);
+
+// Whether the codes' window holds the codes of the slab's values and nothing else.
+bool slab_codes_are_dense(const Slab *slab);
+
+// For a pass to which order does not matter: plain numbers as one long row, which is faster than
+// many short ones. Anything else stays as it is.
+Slab slab_flattened(const Slab *slab);
+
+// Of a scheme for which scheme_is_wide holds.
+double slab_wide_value(const Slab *slab, Position stored);
+
 SHARED Rect slab_stored_rect(const Slab *slab) {
     return slab->scheme.transposed ? rect_transposed(slab->rect) : slab->rect;
 }

@@ -146,3 +146,12 @@ SHARED void error_tally_merge(ErrorTally *into, const ErrorTally *from) {
     into->row_cosine_sum += from->row_cosine_sum;
     into->row_rel_sum += from->row_rel_sum;
 }
+
+// Adds `count` copies of a value.
+SHARED void moments_add(Moments *moments, double value, int64_t count) {
+    const Moments copies = {count, 0, value == 0 ? count : 0, value, value, value, 0};
+    if (fabs(value) < INFINITY)
+        moments_merge(moments, &copies);
+    else
+        moments->non_finite += count;
+}

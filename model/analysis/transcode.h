@@ -16,6 +16,12 @@ void ranges_destroy(Ranges *ranges);
 bool ranges_measure(Ranges *ranges, const Runner *runner, const Selection *selection,
                     const Target *const *targets, int32_t target_count);
 
+// Its two halves: how many values it would read, and the reading without adding them to the total.
+int64_t ranges_pending(Ranges *ranges, const Selection *selection, const Target *const *targets,
+                       int32_t target_count);
+bool ranges_fill(Ranges *ranges, const Runner *runner, const Selection *selection,
+                 const Target *const *targets, int32_t target_count);
+
 // Reads nothing. False, with the reason, if a range that it needs is unmeasured or unreadable.
 bool ranges_encoder(Ranges *ranges, const Weight *weight, int64_t matrix, const Target *target,
                     Ties ties, Encoder *encoder, Error *error);
@@ -56,6 +62,15 @@ typedef struct {
     int64_t measured, unreadable;
 } TrialSummary;
 
+// How trial_run adds things up, for anything else that encodes: a matrix's tally into its weight's
+// result, and that (or NULL, for a weight that could not be read) into the summary.
+void trial_result_add(TrialResult *result, const Trial *trial, const Weight *weight, int64_t matrix,
+                      const Pass *pass, const Tally *tally);
+void trial_summary_add(TrialSummary *summary, const Trial *trial, const TrialResult *result);
+
+// The reference for a matrix of a trial, or NULL if it has none of the same size.
+const View *trial_reference(const Trial *trial, const Weight *weight, int64_t matrix);
+
 // Measures the ranges too. False if it was cancelled.
 bool trial_run(const Runner *runner, const Trial *trial, const TrialSink *sink,
                TrialSummary *summary);
@@ -65,3 +80,7 @@ bool trial_run(const Runner *runner, const Trial *trial, const TrialSink *sink,
 // Fastest for whole rows, about 100,000 values, on multiples of the encoder's block_rows.
 bool view_encode(Reader *reader, const View *view, const Encoder *encoder, Rect rect,
                  const Encoded *encoded, ErrorTally *tally, Error *error);
+
+// Adds whole rows of floats, one after another, against their references. `rows.row` numbers them.
+void compare_floats(Reader *reader, const float *values, const float *references, Rect rows,
+                    ErrorTally *tally);

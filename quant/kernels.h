@@ -1,0 +1,78 @@
+// The inner loops of every pass, as a table: the plain C reference, or one instruction set's.
+#pragma once
+
+#include "quant/decoder.h"
+#include "quant/scale_rule.h"
+
+enum {
+    RUN_VALUES = 2048, // the most that a kernel takes from one row at once, so that it stays in L1
+    RUN_UNIT = 32,     // counts of floats are multiples of this, and of a block; pad with zeros
+    RUN_SLACK = 512,   // floats after any buffer that a kernel may read or overwrite
+};
+
+typedef struct {
+    const char *name;
+
+    // Each decodes a rectangle of the stored matrix, at most RUN_VALUES wide. Its start is aligned
+    // as a slab's is, and each row may be overwritten up to the next such boundary.
+    void (*decode_scaled)(const Decoder *decoder, Rect stored, float *out, int64_t stride);
+    void (*decode_trellis)(const Slab *slab, Rect stored, float *out, int64_t stride);
+    void (*decode_super_block)(const Slab *slab, Rect stored, float *out, int64_t stride);
+
+    // `rows` and `cols`, of the source, are rounded up to multiples of 16.
+    void (*transpose)(const float *from, int64_t from_stride, int64_t rows, int64_t cols, float *to,
+                      int64_t to_stride);
+
+    // Adds to amax and non_finite.
+    void (*range)(const float *values, int64_t count, RangeTally *range);
+
+    // These three take any count. The first two add to their tally; `keys` counts top 16 bits.
+    void (*range_of_halves)(const uint8_t *bytes, int64_t count, Element element,
+                            RangeTally *range);
+    void (*moments)(const float *values, int64_t count, Moments *moments);
+    void (*count_keys)(const float *values, int64_t count, uint32_t *keys);
+
+    // The index of the first count that is not zero, from `first` on, or else `end`.
+    int32_t (*next_count)(const uint32_t *counts, int32_t first, int32_t end);
+
+    // The largest finite magnitude in each cell.
+    void (*cell_amax)(const float *values, int64_t count, float *amax);
+
+    // From a basis for each cell to a scale for each run of encoder_run() values.
+    void (*choose_scales)(const Encoder *encoder, const float *values, int64_t count,
+                          const float *basis, float *scales);
+
+    // `codes` may be NULL.
+    void (*quantise)(const Encoder *encoder, const float *values, int64_t count,
+                     const float *scales, float *results, uint8_t *codes);
+
+    // Without first_mismatch.
+    ErrorSums (*compare)(const float *values, const float *references, int64_t count);
+} Kernels;
+
+extern const Kernels reference_kernels;
+
+// The tables that this processor can run, fastest first and the reference last.
+int32_t kernels_count(void);
+const Kernels *kernels_at(int32_t index);
+
+// The fastest, unless QUANTSCOPE_KERNELS in the environment names another of those.
+const Kernels *kernels_best(void);
+
+// `compare` for any count up to RUN_VALUES, with its first mismatch.
+static inline ErrorSums kernels_compare(const Kernels *kernels, const float *values,
+                                        const float *references, int64_t count) {
+    const int64_t whole = round_down(count, RUN_UNIT);
+    ErrorSums sums = kernels->compare(values, references, whole);
+    for (int64_t i = whole; i < count; i++)
+        error_sums_add_pair(&sums, values[i], references[i], i);
+    sums.first_mismatch = 0;
+    while (sums.mismatches && values[sums.first_mismatch] == references[sums.first_mismatch])
+        sums.first_mismatch++;
+    return sums;
+}
+
+// The values of a row that kernels give one scale. A wider block repeats its scale.
+static inline int64_t encoder_run(const Encoder *encoder) {
+    return encoder->rule == RULE_NONE ? RUN_UNIT : min_i64(encoder->block_cols, 128);
+}

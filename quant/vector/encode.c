@@ -1,0 +1,151 @@
+// The encoders: a basis for each cell, a scale for each block, then the elements.
+#include "quant/vector/declarations.h"
+
+enum { VECTORS_PER_CELL = CELL / LANES, RUN_CELLS = RUN_VALUES / CELL };
+
+typedef enum { FOLD_MAX, FOLD_SUM } Fold;
+
+// Combines neighbouring lanes: those of `a`, then those of `b`.
+RULE Reals fold_pair(Reals a, Reals b, Fold fold) {
+    const Reals evens = reals_evens(a, b);
+    const Reals odds = reals_odds(a, b);
+    return fold == FOLD_MAX ? reals_max(evens, odds) : evens + odds;
+}
+
+// Folds `count` vectors into one, as a tree of neighbours.
+RULE Reals fold_vectors(Reals *vectors, int32_t count, Fold fold) {
+#pragma GCC unroll 4
+    for (; count > 1; count /= 2)
+#pragma GCC unroll 8
+        for (int32_t i = 0; i < count / 2; i++)
+            vectors[i] = fold_pair(vectors[2 * i], vectors[2 * i + 1], fold);
+    return vectors[0];
+}
+
+// Of LANES cells. A NaN drops out of reals_max by itself, so only infinities need `careful`.
+RULE Reals amax_of_cells(const float *values, bool careful) {
+    Reals cells[LANES];
+#pragma GCC unroll 16
+    for (int32_t cell = 0; cell < LANES; cell++) {
+        cells[cell] = reals_of(0);
+        for (int32_t lane = 0; lane < CELL; lane += LANES) {
+            const Reals value = reals_load(values + cell * CELL + lane);
+            cells[cell] =
+                reals_max(careful ? reals_finite_abs(value) : reals_abs(value), cells[cell]);
+        }
+    }
+    return fold_vectors(cells, LANES, FOLD_MAX);
+}
+
+void KERNEL(cell_amax)(const float *values, int64_t count, float *amax) {
+    for (int64_t first = 0; first < count; first += LANES * CELL) {
+        Reals largest = amax_of_cells(values + first, false);
+        if (mask_bits(mask_equal(largest, reals_of(INFINITY))))
+            largest = amax_of_cells(values + first, true);
+        reals_store(amax + first / CELL, largest);
+    }
+}
+
+// Halves a list by combining neighbours. It may work in place.
+RULE void fold_list(const float *from, int64_t count, Fold fold, float *to) {
+    for (int64_t i = 0; i < count; i += 2 * LANES)
+        reals_store(to + i / 2,
+                    fold_pair(reals_load(from + i), reals_load(from + i + LANES), fold));
+}
+
+// Each block's error under the given scales, in the units that `first_scales` set.
+static void block_errors(const Encoder *encoder, const float *values, int64_t count,
+                         const float *scales, const float *first_scales, float *errors) {
+    const int32_t shift = encoder->block_cols == CELL ? 0 : 1;
+    const Ties ties = encoder->ties;
+    for (int64_t first = 0; first < count / CELL; first += LANES) {
+        Reals parts[CELL];
+#pragma GCC unroll 16
+        for (int32_t part = 0; part < CELL; part++) {
+            const int64_t block = (first + part / VECTORS_PER_CELL) >> shift;
+            const Reals unit = error_unit(reals_of(first_scales[block] * encoder->global));
+            parts[part] = search_error(reals_load(values + first * CELL + part * LANES),
+                                       reals_of(scales[block] * encoder->global), unit, ties);
+        }
+        reals_store(errors + first, fold_vectors(parts, CELL, FOLD_SUM));
+    }
+    if (shift)
+        fold_list(errors, count / CELL, FOLD_SUM, errors);
+}
+
+static void try_rivals(const Encoder *encoder, const float *values, int64_t count,
+                       const float *amax, float *scales) {
+    float rivals[RUN_CELLS + 2 * LANES] = {0};
+    float errors[RUN_CELLS + 2 * LANES] = {0};
+    float rival_errors[RUN_CELLS + 2 * LANES] = {0};
+    const int64_t blocks = count / encoder->block_cols;
+    for (int64_t i = 0; i < blocks; i += LANES)
+        reals_store(rivals + i, rival_scale(encoder, reals_load(amax + i), reals_load(scales + i)));
+    block_errors(encoder, values, count, scales, scales, errors);
+    block_errors(encoder, values, count, rivals, scales, rival_errors);
+    for (int64_t i = 0; i < blocks; i += LANES) {
+        const Mask wins = mask_less(reals_load(rival_errors + i), reals_load(errors + i));
+        reals_store(scales + i, reals_choose(wins, reals_load(rivals + i), reals_load(scales + i)));
+    }
+}
+
+void KERNEL(choose_scales)(const Encoder *encoder, const float *values, int64_t count,
+                           const float *basis, float *scales) {
+    float folded[RUN_CELLS / 2 + 2 * LANES] = {0};
+    const Encoder fixed = *encoder;
+    const int64_t run = encoder_run(encoder);
+    for (int64_t width = CELL; width < run && fixed.rule != RULE_NONE; width *= 2) {
+        fold_list(basis, count / width, FOLD_MAX, folded);
+        basis = folded;
+    }
+    const int64_t blocks = count / run;
+    for (int64_t i = 0; i < blocks; i += LANES)
+        reals_store(scales + i, block_scale(&fixed, reals_load(basis + i)));
+    if (rule_searches(fixed.rule))
+        try_rivals(encoder, values, count, basis, scales);
+}
+
+typedef struct {
+    const Encoder *encoder;
+    const float *values, *divisors;
+    int64_t count;
+    float *results;
+    uint8_t *codes;
+} Quantising;
+
+RULE void quantise_as(Quantising job, Element element, Ties ties, bool with_codes) {
+    const Encoder encoder = *job.encoder;
+    const Grid grid = grid_of(element, encoder.bits);
+    const int32_t shift = __builtin_ctzll((uint64_t)encoder_run(&encoder));
+#pragma GCC unroll 2
+    for (int64_t cell = 0; cell < job.count; cell += CELL) {
+        const Reals divisor = reals_of(job.divisors[cell >> shift]);
+        for (int64_t i = cell; i < cell + CELL; i += LANES) {
+            const Reals rounded =
+                round_to_element(reals_load(job.values + i) / divisor, element, grid, ties);
+            reals_store(job.results + i, rounded * divisor);
+            if (with_codes)
+                words_store_u8(job.codes + i, encoder_code(&encoder, rounded));
+        }
+    }
+}
+
+void KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
+                      const float *scales, float *results, uint8_t *codes) {
+    float divisors[RUN_CELLS + LANES];
+    const int64_t blocks = count / encoder_run(encoder);
+    for (int64_t i = 0; i < blocks; i += LANES)
+        reals_store(divisors + i, reals_load(scales + i) * encoder->global);
+    Quantising job = {encoder, values, divisors, count, NULL, NULL};
+    job.results = results;
+    job.codes = codes;
+    const Element element = encoder->element;
+    if (codes)
+        quantise_as(job, element, encoder->ties, true);
+    else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1)
+        quantise_as(job, ELEMENT_E2M1, TIES_EVEN, false);
+    else if (encoder->ties == TIES_EVEN && element == ELEMENT_E4M3)
+        quantise_as(job, ELEMENT_E4M3, TIES_EVEN, false);
+    else
+        quantise_as(job, element, encoder->ties, false);
+}
