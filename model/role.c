@@ -5,8 +5,6 @@
 
 #include "model/support/span.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 // The digits of a name that count its layer and its expert; empty where it has none.
 typedef struct {
     Span layer, expert;
@@ -178,6 +176,22 @@ bool weight_is_linear(const Weight *weight) {
            name_kind(weight->name) == NAME_PROJECTION;
 }
 
+// `path` is a weight's name less ".weight"; its last `length` characters are replaced.
+static const Weight *with_ending(const Checkpoint *checkpoint, Span path, size_t length,
+                                 const char *ending) {
+    char *name =
+        memory_printf("%.*s%s%s", (int)(path.length - length), path.text, ending, span_end(path));
+    const Weight *found = checkpoint_weight(checkpoint, name);
+    free(name);
+    return found;
+}
+
+const Weight *weight_sibling(const Checkpoint *checkpoint, const Weight *weight, const char *from,
+                             const char *to) {
+    const Span path = span_less(span_of(weight->name), ".weight");
+    return span_ends_with(path, from) ? with_ending(checkpoint, path, strlen(from), to) : NULL;
+}
+
 static const char *const fused_groups[][FUSED_GROUP_LIMIT + 1] = {
     {"q_proj", "k_proj", "v_proj"},
     {"gate_proj", "up_proj"},
@@ -211,16 +225,58 @@ int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
         return 1;
     int32_t count = 0;
     for (const char *const *word = fused_groups[group]; *word; word++) {
-        const Weight *member = weight;
-        if (!span_is(module, *word)) {
-            char *name = memory_printf("%.*s%s%s", (int)(module.text - path.text), path.text, *word,
-                                       span_end(path));
-            member = checkpoint_weight(checkpoint, name);
-            free(name);
-        }
+        const Weight *member =
+            span_is(module, *word) ? weight : with_ending(checkpoint, path, module.length, *word);
         if (member && member->matrices == weight->matrices &&
             member->shape.rank == weight->shape.rank)
             members[count++] = member;
     }
     return count;
+}
+
+static bool stack_is_input_major(const Checkpoint *checkpoint, const Weight *weight, bool is_down,
+                                 bool by_default) {
+    const Weight *up = weight;
+    const Weight *down = weight;
+    if (is_down)
+        up = weight_sibling(checkpoint, weight, "down_proj", "gate_up_proj");
+    else
+        down = weight_sibling(checkpoint, weight, "gate_up_proj", "down_proj");
+    if (up && down && up->rows == down->cols && up->cols == 2 * down->rows)
+        return true;
+    if (up && down && up->cols == down->rows && up->rows == 2 * down->cols)
+        return false;
+    const int64_t hidden = checkpoint_setting(checkpoint, "hidden_size", -1);
+    if ((weight->rows == hidden) != (weight->cols == hidden))
+        return (weight->cols == hidden) == is_down;
+    return by_default;
+}
+
+// The projections that widen have fewer inputs than outputs, and the others lie as they do.
+static bool conv1d_is_input_major(const Checkpoint *checkpoint, const Weight *weight,
+                                  bool by_default) {
+    const Weight *widening = weight;
+    if (strstr(weight->name, "c_proj")) {
+        widening = weight_sibling(checkpoint, weight, "c_proj", "c_attn");
+        widening = widening ? widening : weight_sibling(checkpoint, weight, "c_proj", "c_fc");
+    }
+    return widening && widening->rows != widening->cols ? widening->rows < widening->cols
+                                                        : by_default;
+}
+
+bool weight_is_input_major(const Checkpoint *checkpoint, const Weight *weight,
+                           const char *architecture) {
+    const Span path = span_less(span_of(weight->name), ".weight");
+    const Span module = span_last(path, '.');
+    const bool plain = weight->scheme && scheme_is_plain(weight->scheme);
+    if (weight->shape.rank == 2 && span_among(module, WORDS("c_attn", "c_proj", "c_fc")))
+        return conv1d_is_input_major(checkpoint, weight,
+                                     plain && strcmp(architecture, "gpt2") == 0);
+    if (!weight_is_stack(weight) || !span_among(module, WORDS("gate_up_proj", "down_proj")))
+        return false;
+    const bool released_so =
+        span_among(span_of(architecture),
+                   WORDS("gpt_oss", "gpt-oss", "llama4", "llama4_text", "qwen3_vl_moe"));
+    return stack_is_input_major(checkpoint, weight, span_is(module, "down_proj"),
+                                plain && released_so && !*span_end(path));
 }

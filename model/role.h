@@ -29,3 +29,12 @@ bool weight_is_linear(const Weight *weight);
 // The projections that runtimes fuse with this one (q, k, v; gate, up; w1, w3), itself included.
 int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
                            const Weight *members[FUSED_GROUP_LIMIT]);
+
+// The weight whose name has `to` where this one's ends in `from`, ".weight" aside; NULL if none.
+const Weight *weight_sibling(const Checkpoint *checkpoint, const Weight *weight, const char *from,
+                             const char *to);
+
+// Whether its matrices are [in, out], as GPT-2's and some stacks of experts are. The shapes of its
+// layer decide; `architecture` only where they cannot.
+bool weight_is_input_major(const Checkpoint *checkpoint, const Weight *weight,
+                           const char *architecture);

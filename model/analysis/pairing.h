@@ -8,7 +8,7 @@ typedef struct {
     const Weight *weight;
     const char *reference;  // the partner's name, or a pattern for several
     const char *convention; // what was applied beyond equal names, in words; NULL if nothing
-    const View *views;      // for each matrix of the weight, the reference at the same size
+    const View *views;      // for each matrix of the weight, the reference at its size less padding
 } Pair;
 
 typedef struct {
@@ -18,6 +18,8 @@ typedef struct {
 } Unmatched;
 
 typedef struct {
+    const Checkpoint *subject, *reference;
+    bool whole;  // every weight of the subject was selected
     Pair *pairs; // in the order of the selection
     int64_t pair_count;
     Unmatched *unmatched;
@@ -32,7 +34,7 @@ typedef struct {
     const Selection *selection; // of the subject
     const char *const *globs;   // that made it; they select the reference's unmatched weights too
     int32_t glob_count;
-    const char *const *renames; // "FROM=TO", applied to the subject's names
+    const char *const *renames; // "FROM=TO", each replacing the first FROM in a subject's name
     int32_t rename_count;
 } PairingRequest;
 

@@ -28,6 +28,8 @@ static inline bool span_is(Span span, const char *word) {
            strncmp(word, span.text, span.length) == 0 && word[span.length] == '\0';
 }
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 // `words` ends with NULL.
 static inline bool span_among(Span span, const char *const *words) {
     for (; *words; words++)
