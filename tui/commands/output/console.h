@@ -2,6 +2,7 @@
 // on a terminal without NO_COLOR. Thread-safe.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -16,7 +17,13 @@ typedef enum {
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
+bool console_is_terminal(void);
+
+// The width of the terminal that is standard output; INT32_MAX if it is none.
+int32_t console_width(void);
+
 // To standard output: part of a line, the rest of one, and just its end.
+void print_text(Style style, const char *text);
 void print_part(Style style, const char *format, ...) PRINTF_LIKE(2);
 void print_line(Style style, const char *format, ...) PRINTF_LIKE(2);
 void print_newline(void);

@@ -4,18 +4,20 @@
 
 #include <stdio.h>
 
-#include "model/finding.h"
+#include "model/shape.h"
 
 enum { JSON_DEPTH_LIMIT = 8 };
+
+typedef struct {
+    char closer;
+    bool filled, broken; // has a member; has its members on separate lines
+} JsonLevel;
 
 // Set `file` and zero the rest. Nothing is written until the first member.
 typedef struct {
     FILE *file;
     int32_t depth;
-    struct {
-        char closer;
-        bool filled, broken; // has a member; has its members on separate lines
-    } levels[JSON_DEPTH_LIMIT];
+    JsonLevel levels[JSON_DEPTH_LIMIT];
 } Json;
 
 void json_object(Json *json, const char *key);
@@ -28,10 +30,8 @@ void json_integer(Json *json, const char *key, int64_t value);
 void json_unsigned(Json *json, const char *key, uint64_t value);
 void json_number(Json *json, const char *key, double value);   // round-trips; null unless finite
 void json_text(Json *json, const char *key, const char *text); // null for NULL; bad UTF-8 is U+FFFD
+void json_text_if_any(Json *json, const char *key, const char *text); // no member for NULL
 void json_shape(Json *json, const char *key, const Shape *shape);
-
-// An item of a `findings` array.
-void json_finding(Json *json, const Finding *finding);
 
 bool json_started(const Json *json);
 

@@ -10,6 +10,7 @@ enum { TABLE_COLUMN_LIMIT = 24 };
 typedef struct {
     const char *title;
     bool right; // aligned to the right, as numbers are
+    bool spare; // left out, the last first, where the terminal is too narrow
 } Column;
 
 typedef struct Table Table;

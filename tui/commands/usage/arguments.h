@@ -5,18 +5,20 @@
 
 #include "model/shape.h"
 #include "model/support/error.h"
+#include "model/support/memory.h"
 #include "quant/target.h"
 #include "tui/commands/usage/grammar.h"
 
 typedef struct {
     const char **items;
     int32_t count;
-} Words;
+} Texts;
 
 typedef struct {
     CommandId command;
-    Words operands;
-    Words options[OPTION_COUNT]; // each value given, in order; "" for a flag
+    Texts operands;
+    Texts options[OPTION_COUNT]; // the values that count; "" for a flag
+    Arena arena;
 } Arguments;
 
 // Call arguments_free afterwards, even if it fails.
@@ -39,4 +41,6 @@ bool option_magnitude(const Arguments *arguments, OptionId id, double *magnitude
 bool option_index(const Arguments *arguments, OptionId id, Index *index, Error *error);
 bool option_ties(const Arguments *arguments, Ties *ties, Error *error);
 
+// Whether all of the text is one decimal integer.
+bool parse_integer(const char *text, int64_t *integer);
 bool parse_target(const char *name, const Target **target, Error *error);

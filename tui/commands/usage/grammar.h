@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/support/memory.h"
+
 typedef enum {
     OPTION_STORED,
     OPTION_WEIGHT,
@@ -48,7 +50,8 @@ typedef struct {
     const char *choices; // for completion, between spaces
     char letter;
     bool takes_path, takes_target;
-    bool repeats;
+    bool repeats; // every value counts; otherwise the last does
+    bool is_list; // of values between commas, which a repeat extends
 } Option;
 
 // What follows the command's name, and so what is opened before it runs.
@@ -90,11 +93,12 @@ extern const Command grammar_commands[COMMAND_COUNT];
 bool option_is_common(OptionId id);
 bool command_takes(const Command *command, OptionId id);
 
-// "-o FILE.npy", "--exact". Free it afterwards, as with the two below.
-char *option_synopsis(OptionId id);
+const char *option_synopsis(Arena *arena, OptionId id); // "-o FILE.npy"
+const char *option_heading(Arena *arena, OptionId id);  // "-o, --output FILE.npy"
+const char *option_choices(Arena *arena, OptionId id);  // between spaces; may be empty
 
 // "quantscope dump PATH WEIGHT -o FILE.npy [--slice RANGES]"
-char *command_synopsis(const Command *command);
+const char *command_synopsis(Arena *arena, const Command *command);
 
-// The values that an option is known to take, between spaces; may be empty.
-char *option_choices(OptionId id);
+// Paragraphs that --help and the manual page share.
+extern const char grammar_about[], grammar_paths[], grammar_statuses[];

@@ -1,0 +1,153 @@
+#include "tui/commands/output/table.h"
+
+#include <string.h>
+
+#include "model/support/memory.h"
+#include "tui/text.h"
+
+enum {
+    GAP = 2,
+    WIDEST_COLUMN = 120, // a longer cell pushes the rest of its own row along
+    BATCH_ROWS = 20000,  // a longer table is printed in batches, whose columns can only widen
+};
+
+typedef enum { CELL_TEXT, CELL_REMARK, CELL_END } CellKind;
+
+typedef struct {
+    const char *text;
+    int32_t width;
+    Style style;
+    CellKind kind;
+} Cell;
+
+struct Table {
+    const Column *columns;
+    int32_t column_count;
+    int32_t widths[TABLE_COLUMN_LIMIT]; // of the cells; 0 while a column is empty
+    int32_t shown[TABLE_COLUMN_LIMIT];  // the widths under the last heading; 0 if left out
+    int32_t column;                     // of the next cell
+    Cell *cells;
+    int64_t cell_count, cell_capacity, row_count;
+    Arena texts;
+};
+
+Table *table_create(const Column *columns, int32_t count) {
+    Table *table = NEW(Table, 1);
+    *table = (Table){.columns = columns, .column_count = count};
+    return table;
+}
+
+static Cell add_cell(Table *table, CellKind kind, Style style, const char *text) {
+    char printable[8 * WIDEST_COLUMN];
+    const Cell cell = {.text = arena_text(&table->texts, text, strlen(text)),
+                       .width = text_printable(text, printable, sizeof printable),
+                       .style = style,
+                       .kind = kind};
+    RESERVE(table->cells, table->cell_count, table->cell_capacity);
+    return table->cells[table->cell_count++] = cell;
+}
+
+void table_cell(Table *table, Style style, const char *text) {
+    const int32_t width = add_cell(table, CELL_TEXT, style, text).width;
+    int32_t *widest = &table->widths[table->column++];
+    if (width > *widest)
+        *widest = width < WIDEST_COLUMN ? width : WIDEST_COLUMN;
+}
+
+// Returns the width of the whole table.
+static int32_t choose_widths(const Table *table, int32_t widths[TABLE_COLUMN_LIMIT]) {
+    int32_t total = -GAP;
+    for (int32_t i = 0; i < table->column_count; i++) {
+        const int32_t title = (int32_t)strlen(table->columns[i].title);
+        widths[i] = table->widths[i] && title > table->widths[i] ? title : table->widths[i];
+        total += widths[i] ? widths[i] + GAP : 0;
+    }
+    const int32_t room = console_width();
+    for (int32_t i = table->column_count - 1; i >= 0 && total > room; i--) {
+        if (table->columns[i].spare && widths[i]) {
+            total -= widths[i] + GAP;
+            widths[i] = 0;
+        }
+    }
+    return total < room ? total : room;
+}
+
+// Prints the row that starts at `cell`, and returns the start of the next.
+static const Cell *print_row(const Table *table, const Cell *cell) {
+    int32_t start = 0;
+    for (int32_t i = 0; cell->kind == CELL_TEXT; i++, cell++) {
+        const int32_t width = table->shown[i];
+        if (!width)
+            continue;
+        if (*cell->text) {
+            const int32_t slack = width > cell->width ? width - cell->width : 0;
+            print_pad(start + (table->columns[i].right ? slack : 0));
+            print_text(cell->style, cell->text);
+        }
+        if (cell->width > width)
+            print_text(STYLE_PLAIN, "  ");
+        start += width + GAP;
+    }
+    if (cell->kind == CELL_REMARK) {
+        print_pad(start);
+        print_wrapped(cell->style, start, "%s", cell->text);
+    } else {
+        print_newline();
+    }
+    return cell + 1;
+}
+
+static void print_heading(const Table *table, int32_t width) {
+    Cell titles[TABLE_COLUMN_LIMIT + 1];
+    for (int32_t i = 0; i < table->column_count; i++) {
+        const char *title = table->columns[i].title;
+        titles[i] = (Cell){title, (int32_t)strlen(title), STYLE_STRONG, CELL_TEXT};
+    }
+    titles[table->column_count] = (Cell){.kind = CELL_END};
+    print_row(table, titles);
+    if (console_width() == INT32_MAX)
+        return; // a rule would only be in the way of grep and sort
+    char *rule = NEW(char, (size_t)width * sizeof "─" + 1);
+    for (char *end = rule; width > 0; width--)
+        end = stpcpy(end, "─");
+    print_line(STYLE_FAINT, "%s", rule);
+    free(rule);
+}
+
+static void print_batch(Table *table) {
+    int32_t widths[TABLE_COLUMN_LIMIT] = {0};
+    const int32_t total = choose_widths(table, widths);
+    bool other_columns = false;
+    for (int32_t i = 0; i < table->column_count; i++) {
+        other_columns |= !widths[i] != !table->shown[i];
+        table->shown[i] = widths[i];
+    }
+    if (other_columns)
+        print_heading(table, total);
+    for (const Cell *cell = table->cells; table->row_count > 0; table->row_count--)
+        cell = print_row(table, cell);
+    table->cell_count = 0;
+    arena_free(&table->texts);
+}
+
+static void end_row(Table *table, CellKind kind, Style style, const char *text) {
+    add_cell(table, kind, style, text);
+    table->column = 0;
+    if (++table->row_count == BATCH_ROWS)
+        print_batch(table);
+}
+
+void table_end_row(Table *table) {
+    end_row(table, CELL_END, STYLE_PLAIN, "");
+}
+
+void table_remark(Table *table, Style style, const char *text) {
+    end_row(table, CELL_REMARK, style, text);
+}
+
+void table_finish(Table *table) {
+    if (table->row_count)
+        print_batch(table);
+    free(table->cells);
+    free(table);
+}
