@@ -20,3 +20,8 @@ void assert_near_at(double actual, double expected, double tolerance, const char
 
 // A path inside a folder that is removed when the test program ends. Valid until then.
 const char *scratch_path(const char *name);
+
+// Equal as values, where -0 is 0 and a NaN is any NaN.
+static inline bool same_value(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
