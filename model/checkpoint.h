@@ -10,15 +10,20 @@ typedef struct {
     const char *name;   // for a title
     const char *folder; // where its side files are
     bool partial;       // opened by some shards of an indexed model, so only their weights show
+    bool incomplete;    // some tensors are absent or hidden by damage that `findings` reports
     Shard *shards;
     int64_t shard_count;
     Tensor *tensors; // by shard, then by offset
     int64_t tensor_count;
     Weight *weights; // in natural order of name
     int64_t weight_count;
-    Findings findings;         // those met while opening
-    cJSON *config;             // config.json, or NULL
-    const cJSON *quantisation; // the quantisation settings, wherever they were found, or NULL
+    Findings findings;              // those met while opening
+    cJSON *config;                  // config.json, or NULL
+    const cJSON *quantisation;      // the quantisation settings, wherever they were found, or NULL
+    cJSON *side_config;             // hf_quant_config.json or its like, or NULL
+    const cJSON *side_quantisation; // the settings in that, which may say more, or NULL
+    int64_t hidden_shards;          // in a partial checkpoint, the others follow those that show
+    Weight **stored_weights;        // by tensor, made when first asked for
     NameTable tensor_names, weight_names;
     Arena arena;
 } Checkpoint;
@@ -32,6 +37,9 @@ void checkpoint_close(Checkpoint *checkpoint);
 // By exact name; NULL if absent.
 const Tensor *checkpoint_tensor(const Checkpoint *checkpoint, const char *name);
 const Weight *checkpoint_weight(const Checkpoint *checkpoint, const char *name);
+
+// The same, but in a partial checkpoint it also finds the weights of the other shards.
+const Weight *checkpoint_weight_anywhere(const Checkpoint *checkpoint, const char *name);
 
 // A stored tensor as plain numbers (an opaque one as bytes). The checkpoint owns the result; call
 // it from one thread at a time.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/container/shard.h"
+#include "model/support/memory.h"
 #include "quant/scheme.h"
 
 typedef enum {
@@ -21,6 +22,7 @@ typedef struct {
     const char *format;
     const char *layout;  // the producer's convention ("modelopt"), or "plain"
     const char *problem; // why it cannot be decoded, or NULL
+    const Shard *awaits; // the missing or unreadable shard that is the problem, or NULL
     Shape shape;
     // The shape as passes see it. Only a stack of experts has several matrices; any other weight
     // has one, whose rows are all its axes but the last. Padding may make the scheme's larger.
@@ -64,3 +66,12 @@ static inline int64_t weight_bytes(const Weight *weight) {
         bytes += weight->tensors[i]->bytes;
     return bytes;
 }
+
+// The tensor as plain numbers, without `tensors`. It points to `scheme`, which it fills.
+Weight weight_of_tensor(const Tensor *tensor, Scheme *scheme, Arena *arena);
+
+// Sets the shape, and from it `matrices`, `rows` and `cols`.
+void weight_set_shape(Weight *weight, Shape shape, bool stack);
+
+// Why a lost tensor cannot be read.
+const char *tensor_loss(const Tensor *tensor, Arena *arena);

@@ -14,6 +14,8 @@ typedef struct {
     int64_t data_start;  // where the header ends; 0 if it could not be parsed
     const char *problem; // a word or two if it is damaged ("truncated"), else NULL
     cJSON *metadata;     // the header's, or NULL
+    int64_t shortfall;   // bytes of tensors that are cut off
+    bool asked;          // false for a shard that is open only for the companions in it
     struct ShardFile *file;
 } Shard;
 
@@ -26,11 +28,19 @@ typedef struct {
     const Shard *shard;
     int64_t offset, bytes; // from the start of the file
     bool lost;             // its bytes are cut off or cannot be trusted
-    int32_t weight;        // the index of the weight that it belongs to, or -1
+    int32_t weight;        // the index of the weight that it belongs to; negative if none
 } Tensor;
+
+// Opens a regular file, and never waits on anything else. It borrows the path. Even on failure,
+// where the error is only the reason, the shard has its path and name and must be closed.
+bool shard_open(Shard *shard, const char *path, Error *error);
+void shard_close(Shard *shard);
 
 // The one function that reads a checkpoint's bytes: all of them, or an error. Thread-safe.
 bool shard_read(const Shard *shard, int64_t offset, int64_t size, uint8_t *into, Error *error);
 
 // Whether the file was replaced, resized or written to since it was opened.
 bool shard_changed(const Shard *shard);
+
+// Some bytes with a NUL after them, to be freed; NULL with an error.
+char *shard_text(const Shard *shard, int64_t offset, int64_t size, Error *error);

@@ -1,0 +1,110 @@
+// NVIDIA ModelOpt's packed weights: .weight with .weight_scale, and for NVFP4 .weight_scale_2,
+// which multiplies. Its FP8 and INT8 are in scaled_bytes.c.
+#include <stdio.h>
+
+#include "model/container/limits.h"
+#include "model/layout/layouts.h"
+
+enum { NVFP4_GROUP = 16 };
+
+// The entry of the module, or of its nearest parent, in a mixed-precision config.
+static const cJSON *layer_entry(Draft *draft) {
+    const cJSON *layers = settings_get(draft->settings, "quantized_layers");
+    if (!layers)
+        return NULL;
+    char path[NAME_LIMIT + 1];
+    snprintf(path, sizeof path, "%s", draft->module);
+    for (char *dot = path; dot; dot = strrchr(path, '.')) {
+        if (dot != path)
+            *dot = '\0';
+        const cJSON *entry = settings_member(draft->settings, layers, path);
+        if (entry || strrchr(path, '.') == path)
+            return entry;
+    }
+    return NULL;
+}
+
+// 0 if nothing declares it.
+static int64_t declared_group(Draft *draft) {
+    Settings *settings = draft->settings;
+    const cJSON *size = json_member(layer_entry(draft), "group_size");
+    const cJSON *groups = settings_get(settings, "config_groups");
+    size = size ? size : settings_get(settings, "group_size");
+    size = size ? size : settings_get(settings, "expert_block_size");
+    if (!size && cJSON_IsObject(groups) && groups->child && !groups->child->next)
+        size = json_member(json_member(groups->child, "weights"), "group_size");
+    return max_i64(json_integer(size, 0), 0);
+}
+
+// Llama 4 and gpt-oss keep their experts stacked, as [E, K, N].
+bool modelopt_is_input_major(const Draft *draft) {
+    return draft->codes->shape.rank == 3 && same_text(draft->codes->name, draft->module) &&
+           !same_text(draft->settings->method, "quark") &&
+           !same_text(draft->settings->method, "compressed-tensors");
+}
+
+static void add_fp4_codes(Draft *draft, bool input_major) {
+    const int64_t *dims = draft->codes->shape.dims;
+    if (input_major)
+        draft_codes(draft, (Shape){3, {dims[0], dims[2], 2 * dims[1]}}, true,
+                    (Plane){.element = ELEMENT_E2M1, .bits = 4, .down_word = 1});
+    else
+        draft_packed_rows(draft, ELEMENT_E2M1, 4, ORDER_LOW_FIRST);
+}
+
+// Nothing flags a diffusion export's swizzled scales, but their padding can give them away.
+static void add_group_scales(Draft *draft, const Tensor *scale, int64_t group, Element element) {
+    const bool down = draft->scheme.transposed;
+    Plane plane = plane_of_bytes(scale, down ? (Block){group, 1} : (Block){1, group}, element);
+    Plane swizzled = plane;
+    swizzled.order = ORDER_SWIZZLED;
+    if (!down && plane.bits == 8 && !draft_fits(draft, scale, plane) &&
+        axis_from_end(scale, 2) % 128 == 0 && draft_fits(draft, scale, swizzled))
+        plane = swizzled;
+    draft_plane(draft, PLANE_SCALES, scale, plane);
+}
+
+static void add_nvfp4(Draft *draft, const Tensor *scale, bool input_major) {
+    draft->weight.format = "nvfp4";
+    add_fp4_codes(draft, input_major);
+    int64_t group = declared_group(draft);
+    const int64_t groups = axis_from_end(scale, input_major ? 2 : 1);
+    if (group == 0)
+        group = groups * 2 * NVFP4_GROUP == draft->weight.cols && !draft->checkpoint->quantisation
+                    ? 2 * NVFP4_GROUP
+                    : NVFP4_GROUP;
+    add_group_scales(draft, draft_need(draft, "weight_scale"), group, ELEMENT_E4M3);
+    draft_global(draft, draft_need(draft, "weight_scale_2"));
+}
+
+// U8 [N/2, K], the even row in the low nibble. Its weight_scale_2 is for the FP8 kernel only.
+static void add_int4(Draft *draft, const Tensor *scale) {
+    const int64_t *dims = draft->codes->shape.dims;
+    draft_codes(draft, (Shape){2, {2 * dims[0], dims[1]}}, false,
+                (Plane){.element = ELEMENT_INT, .bits = 4, .down_word = 1});
+    draft_plane(draft, PLANE_SCALES, scale, plane_of(scale, draft_implied_block(draft, scale)));
+    draft_take(draft, "weight_scale_2");
+}
+
+bool layout_modelopt(Draft *draft) {
+    const Tensor *codes = draft->codes;
+    const Tensor *scale = draft_find(draft, "weight_scale");
+    const bool global = draft_find(draft, "weight_scale_2") != NULL;
+    if (!holds_fp4(codes) || codes->shape.rank < 2 || (!scale && !global))
+        return false;
+    const bool input_major = modelopt_is_input_major(draft) && codes->bits == 8 &&
+                             (!scale || axis_from_end(scale, 1) == axis_from_end(codes, 1));
+    if (!scale || scale->element == ELEMENT_E4M3 || (global && is_bytes(scale))) {
+        add_nvfp4(draft, scale, input_major);
+    } else if (holds_exponents(scale)) {
+        draft->weight.format = "mxfp4";
+        add_fp4_codes(draft, input_major);
+        add_group_scales(draft, scale, 32, ELEMENT_E8M0);
+    } else if (codes->shape.rank == 2 && scale->shape.rank == 2 && codes->bits == 8 &&
+               scale->shape.dims[0] == 2 * codes->shape.dims[0]) {
+        add_int4(draft, scale);
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,82 @@
+#include "model/layout/settings.h"
+
+#include <stdio.h>
+
+#include "model/container/json.h"
+
+enum { UNINDEXED_MEMBERS = 24, KEY_BYTES = 24 };
+
+// What has been worked out about one JSON value.
+typedef struct Memo {
+    NameTable names;
+    const cJSON **members;
+    cJSON *embedded;
+    bool ready;
+} Memo;
+
+static Memo *memo_for(Settings *settings, const cJSON *value) {
+    char key[KEY_BYTES];
+    snprintf(key, sizeof key, "%p", (const void *)value);
+    int64_t index = name_table_find(&settings->memo_keys, key);
+    if (index < 0) {
+        RESERVE(settings->memos, settings->memo_count, settings->memo_capacity);
+        index = settings->memo_count++;
+        settings->memos[index] = (Memo){0};
+        name_table_add(&settings->memo_keys, arena_text(&settings->arena, key, strlen(key)), index);
+    }
+    return &settings->memos[index];
+}
+
+static void index_members(Memo *memo, const cJSON *object, Arena *arena) {
+    memo->members = ARENA_NEW(arena, const cJSON *, cJSON_GetArraySize(object));
+    for (const cJSON *at = object->child; at; at = at->next)
+        memo->members[name_table_add(&memo->names, at->string, memo->names.count)] = at;
+    memo->ready = true;
+}
+
+const cJSON *settings_member(Settings *settings, const cJSON *object, const char *key) {
+    const cJSON *beyond = cJSON_IsObject(object) ? object->child : NULL;
+    for (int32_t i = 0; beyond && i < UNINDEXED_MEMBERS; i++)
+        beyond = beyond->next;
+    if (!beyond)
+        return json_member(object, key);
+    Memo *memo = memo_for(settings, object);
+    if (!memo->ready)
+        index_members(memo, object, &settings->arena);
+    const int64_t index = name_table_find(&memo->names, key);
+    return index < 0 || cJSON_IsNull(memo->members[index]) ? NULL : memo->members[index];
+}
+
+const cJSON *settings_get(Settings *settings, const char *key) {
+    const cJSON *value = settings_member(settings, settings->checkpoint->quantisation, key);
+    return value ? value : settings_member(settings, settings->checkpoint->side_quantisation, key);
+}
+
+const cJSON *settings_embedded(Settings *settings, const cJSON *string) {
+    const char *text = json_text(string, NULL);
+    if (!text)
+        return NULL;
+    Memo *memo = memo_for(settings, string);
+    Error ignored;
+    if (!memo->ready)
+        memo->embedded = json_parse(text, (int64_t)strlen(text), &ignored);
+    memo->ready = true;
+    return memo->embedded;
+}
+
+Settings settings_of(const Checkpoint *checkpoint) {
+    Settings settings = {.checkpoint = checkpoint};
+    settings.method = json_text(settings_get(&settings, "quant_method"),
+                                settings_get(&settings, "quant_algo") ? "modelopt" : "");
+    return settings;
+}
+
+void settings_free(Settings *settings) {
+    for (int64_t i = 0; i < settings->memo_count; i++) {
+        name_table_free(&settings->memos[i].names);
+        cJSON_Delete(settings->memos[i].embedded);
+    }
+    free(settings->memos);
+    name_table_free(&settings->memo_keys);
+    arena_free(&settings->arena);
+}

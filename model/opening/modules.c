@@ -1,0 +1,121 @@
+#include "model/opening/modules.h"
+
+#include "model/container/limits.h"
+
+typedef struct {
+    size_t path_length;
+    const char *part;
+} Split;
+
+typedef struct {
+    Opening *opening;
+    Modules modules;
+    NameTable paths;
+    int64_t last; // the module of the previous name, which is often the next one's too
+} Grouping;
+
+// A parameter that is no module's `weight` has its companions joined on: `gate_up_proj_scales`.
+static const char *joined_part(const Checkpoint *checkpoint, const char *name, const char *leaf) {
+    static const char *const suffixes[] = {
+        "_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_input_scale",
+        "_scale_inv",      "_scales",           "_blocks",       "_weight"};
+    if (starts_with(leaf, "weight") || leaf[0] == '_' || !strchr(leaf, '_') ||
+        same_text(leaf, "scale_weight"))
+        return NULL;
+    for (int32_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ends_with(leaf, suffixes[i]))
+            return leaf + strlen(leaf) - strlen(suffixes[i]) + 1;
+    if (!ends_with(leaf, "_scale") || starts_with(leaf, "input_") || strlen(name) > NAME_LIMIT)
+        return NULL;
+    char owner[NAME_LIMIT + 1];
+    const size_t length = strlen(name) - strlen("_scale");
+    *(char *)mempcpy(owner, name, length) = '\0';
+    return checkpoint_tensor(checkpoint, owner) ? name + length + 1 : NULL;
+}
+
+static Split split_name(const Checkpoint *checkpoint, const char *name) {
+    const char *part = after_last(name, '.');
+    const char *nested =
+        starts_with(part, "weight") ? NULL : strstr(name, ".weight."); // bitsandbytes
+    const char *joined = nested ? nested + 1 : joined_part(checkpoint, name, part);
+    part = joined ? joined : part;
+    return (Split){part == name ? 0 : (size_t)(part - name - 1), part};
+}
+
+static int64_t module_at(Grouping *grouping, const char *name, size_t length) {
+    Modules *modules = &grouping->modules;
+    char path[NAME_LIMIT + 1];
+    length = length > NAME_LIMIT ? NAME_LIMIT : length;
+    *(char *)mempcpy(path, name, length) = '\0';
+    if (modules->count && same_text(modules->items[grouping->last].path, path))
+        return grouping->last;
+    grouping->last = name_table_find(&grouping->paths, path);
+    if (grouping->last >= 0)
+        return grouping->last;
+    RESERVE(modules->items, modules->count, modules->capacity);
+    const char *kept = arena_text(&grouping->opening->scratch, path, length);
+    modules->items[modules->count] = (Module){.path = kept};
+    return grouping->last = name_table_add(&grouping->paths, kept, modules->count++);
+}
+
+// A tensor that is named as a module is that module's weight: `gate_up_proj` beside its scales.
+static void adopt_bare_weights(const Grouping *grouping, ModulePart *parts, int64_t *homes,
+                               int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        const Tensor *tensor = parts[i].tensor;
+        if (!tensor || homes[i] < 0 || is_wide_float(tensor) ||
+            starts_with(parts[i].part, "weight") || same_text(parts[i].part, "scale"))
+            continue;
+        const int64_t home = name_table_find(&grouping->paths, tensor->name);
+        if (home >= 0) {
+            homes[i] = home;
+            parts[i].part = "weight";
+        }
+    }
+}
+
+static void distribute(Modules *modules, const ModulePart *parts, const int64_t *homes,
+                       int64_t count) {
+    modules->parts = NEW(ModulePart, count);
+    for (int64_t i = 0; i < count; i++)
+        if (homes[i] >= 0)
+            modules->items[homes[i]].count++;
+    for (int64_t i = 0, first = 0; i < modules->count; i++) {
+        modules->items[i].parts = modules->parts + first;
+        first += modules->items[i].count;
+        modules->items[i].count = 0;
+    }
+    for (int64_t i = 0; i < count; i++)
+        if (homes[i] >= 0)
+            modules->items[homes[i]].parts[modules->items[homes[i]].count++] = parts[i];
+}
+
+Modules modules_of(Opening *opening) {
+    Checkpoint *checkpoint = opening->checkpoint;
+    Grouping grouping = {.opening = opening};
+    const int64_t count = checkpoint->tensor_count + opening->lost_count;
+    ModulePart *parts = NEW(ModulePart, count);
+    int64_t *homes = NEW(int64_t, count);
+    for (int64_t i = 0; i < count; i++) {
+        Tensor *tensor = i < checkpoint->tensor_count ? &checkpoint->tensors[i] : NULL;
+        const LostTensor *lost = tensor ? NULL : &opening->lost[i - checkpoint->tensor_count];
+        const char *name = tensor ? tensor->name : lost->name;
+        const Split split = split_name(checkpoint, name);
+        parts[i] = (ModulePart){split.part, tensor, tensor ? tensor->shard : lost->shard};
+        homes[i] = tensor && tensor->weight == TENSOR_SHADOWED
+                       ? -1
+                       : module_at(&grouping, name, split.path_length);
+    }
+    adopt_bare_weights(&grouping, parts, homes, count);
+    if (grouping.modules.items)
+        distribute(&grouping.modules, parts, homes, count);
+    name_table_free(&grouping.paths);
+    free(parts);
+    free(homes);
+    return grouping.modules;
+}
+
+void modules_free(Modules *modules) {
+    free(modules->items);
+    free(modules->parts);
+}

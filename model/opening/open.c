@@ -1,0 +1,131 @@
+#include <inttypes.h>
+
+#include "model/analysis/parallel.h"
+#include "model/container/names.h"
+#include "model/opening/opening.h"
+
+static void read_header(void *context, int64_t index, int32_t thread) {
+    (void)thread;
+    Opening *opening = context;
+    Shard *shard = &opening->checkpoint->shards[index];
+    header_read(&opening->headers[index], shard, opening->members[index].path);
+    shard->asked = opening->members[index].asked;
+}
+
+static void read_headers(Opening *opening, int32_t threads) {
+    const int64_t count = opening->member_count;
+    Progress progress = {0};
+    const Runner runner = {(int32_t)max_i64(min_i64(threads, count), 1), NULL, &progress};
+    opening->checkpoint->shards = NEW(Shard, count);
+    opening->checkpoint->shard_count = count;
+    opening->headers = NEW(Header, count);
+    parallel_for(&runner, count, read_header, opening);
+}
+
+// `tensors` are the shard's own.
+static void report_shortfall(Checkpoint *checkpoint, const Tensor *tensors, int64_t count,
+                             bool *counted) {
+    const Shard *shard = tensors->shard;
+    Finding finding = {.kind = "truncated",
+                       .severity = SEVERITY_ERROR,
+                       .file = shard->name,
+                       .has_offset = true,
+                       .offset = shard->size};
+    const char *first = "none";
+    for (const Tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        if (!tensor->lost || tensor->weight < 0 || counted[tensor->weight])
+            continue;
+        counted[tensor->weight] = true;
+        if (finding.count++ == 0)
+            first = checkpoint->weights[tensor->weight].name;
+    }
+    for (const Tensor *tensor = tensors; tensor < tensors + count; tensor++)
+        if (tensor->weight >= 0)
+            counted[tensor->weight] = false;
+    findings_add(&checkpoint->findings, finding,
+                 "%s ends %" PRId64 " bytes short of the %" PRId64 " that its header describes. "
+                 "%" PRId64 " %s lost, starting with %s. A download or copy stopped early, or "
+                 "the disk was full; fetch the file again.",
+                 shard->name, shard->shortfall, shard->size + shard->shortfall, finding.count,
+                 finding.count == 1 ? "weight is" : "weights are", first);
+}
+
+static void report_shortfalls(Checkpoint *checkpoint) {
+    bool *counted = NEW(bool, checkpoint->weight_count);
+    const Tensor *tensors = checkpoint->tensors;
+    for (int64_t first = 0, end = 0; first < checkpoint->tensor_count; first = end) {
+        while (end < checkpoint->tensor_count && tensors[end].shard == tensors[first].shard)
+            end++;
+        if (tensors[first].shard->shortfall > 0)
+            report_shortfall(checkpoint, &tensors[first], end - first, counted);
+    }
+    free(counted);
+}
+
+// Sets `quantisation`. What it finds outside config.json is kept in `side_config`.
+static void load_settings(Opening *opening) {
+    static const char *const side_files[] = {"hf_quant_config.json", "quantize_config.json",
+                                             "quant_config.json"};
+    Checkpoint *checkpoint = opening->checkpoint;
+    if (opening->member_count && ends_with(opening->members[0].path, ".gguf"))
+        return; // a GGUF carries its own settings; a config.json beside it is its source's
+    checkpoint->config = config_load(checkpoint->folder, "config.json", &checkpoint->findings);
+    const cJSON *config = checkpoint->config;
+    const cJSON *found[] = {
+        json_member(config, "quantization_config"),
+        json_member(json_member(config, "text_config"), "quantization_config"),
+        json_member(config, "compression_config"),
+        json_member(config, "quantization"),
+    };
+    for (int32_t i = 0; i < COUNT_OF(found) && !checkpoint->quantisation; i++)
+        checkpoint->quantisation = cJSON_IsObject(found[i]) ? found[i] : NULL;
+    for (int32_t i = 0; i < COUNT_OF(side_files) && !checkpoint->side_config; i++)
+        checkpoint->side_config =
+            config_load(checkpoint->folder, side_files[i], &checkpoint->findings);
+    const cJSON *inner = json_member(checkpoint->side_config, "quantization");
+    checkpoint->side_quantisation = cJSON_IsObject(inner) ? inner : checkpoint->side_config;
+    if (!checkpoint->quantisation)
+        checkpoint->quantisation = checkpoint->side_quantisation;
+}
+
+Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_t threads,
+                            Error *error) {
+    Checkpoint *checkpoint = NEW(Checkpoint, 1);
+    Opening opening = {.checkpoint = checkpoint};
+    if (choose_members(&opening, paths, path_count, error)) {
+        read_headers(&opening, threads);
+        gather_tensors(&opening);
+        load_settings(&opening);
+        recognise_weights(&opening);
+        order_weights(checkpoint);
+        report_shortfalls(checkpoint);
+        if (checkpoint->partial)
+            narrow_to_asked(checkpoint);
+    } else {
+        checkpoint_close(checkpoint);
+        checkpoint = NULL;
+    }
+    free(opening.members);
+    free(opening.headers);
+    index_free(&opening.index);
+    free(opening.lost);
+    arena_free(&opening.scratch);
+    return checkpoint;
+}
+
+void checkpoint_close(Checkpoint *checkpoint) {
+    if (!checkpoint)
+        return;
+    for (int64_t i = 0; i < checkpoint->shard_count + checkpoint->hidden_shards; i++)
+        shard_close(&checkpoint->shards[i]);
+    free(checkpoint->shards);
+    free(checkpoint->tensors);
+    free(checkpoint->weights);
+    findings_free(&checkpoint->findings);
+    cJSON_Delete(checkpoint->config);
+    cJSON_Delete(checkpoint->side_config);
+    name_table_free(&checkpoint->tensor_names);
+    name_table_free(&checkpoint->weight_names);
+    arena_free(&checkpoint->arena);
+    free(checkpoint);
+}

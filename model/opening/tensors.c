@@ -1,0 +1,153 @@
+// From the shards' headers to one table of tensors, held against the index.
+#include <inttypes.h>
+
+#include "model/container/names.h"
+#include "model/opening/opening.h"
+
+static void take_header(Opening *opening, Header *header) {
+    Checkpoint *checkpoint = opening->checkpoint;
+    for (int64_t i = 0; i < header->count; i++) {
+        Tensor *tensor = &checkpoint->tensors[checkpoint->tensor_count++];
+        *tensor = header->tensors[i];
+        tensor->name = arena_text(&checkpoint->arena, tensor->name, strlen(tensor->name));
+        if (tensor->element == ELEMENT_OPAQUE)
+            tensor->dtype = arena_text(&checkpoint->arena, tensor->dtype, strlen(tensor->dtype));
+    }
+    for (int64_t i = 0; i < header->findings.count; i++)
+        findings_add(&checkpoint->findings, header->findings.items[i], "%s",
+                     header->findings.items[i].message);
+    if (header->incomplete && !opening->unreadable)
+        opening->unreadable = header->shard;
+    header_free(header);
+}
+
+static const Shard *shard_of_entry(const Opening *opening, const IndexEntry *entry) {
+    return entry->file < 0 ? NULL
+                           : &opening->checkpoint->shards[opening->shard_of_file[entry->file]];
+}
+
+static const Shard *indexed_shard(const Opening *opening, NameTable *entries, const char *name) {
+    const ShardIndex *index = &opening->index;
+    for (int64_t i = entries->count ? -1 : index->entry_count - 1; i >= 0; i--)
+        name_table_add(entries, index->entries[i].tensor, i);
+    const int64_t entry = name_table_find(entries, name);
+    return entry < 0 ? NULL : shard_of_entry(opening, &index->entries[entry]);
+}
+
+static void report_duplicate(Checkpoint *checkpoint, const Tensor *used, const Tensor *other,
+                             bool by_index) {
+    const Finding finding = {.kind = "duplicate-tensor",
+                             .severity = SEVERITY_WARNING,
+                             .tensor = other->name,
+                             .file = other->shard->name,
+                             .has_offset = true,
+                             .offset = other->offset};
+    findings_add(&checkpoint->findings, finding,
+                 "%s is stored twice. %s the copy in %s, not the one in %s; a loader may take "
+                 "either. Files from two saves were probably mixed.",
+                 used->name, by_index ? "The index selects" : "No index decides, so this uses",
+                 used->shard->name, other->shard->name);
+}
+
+// Of two copies the index's is used, or else the later, which is the one that loaders keep.
+static Tensor *settle_duplicate(Opening *opening, NameTable *entries, Tensor *earlier,
+                                Tensor *later) {
+    const Shard *selected = indexed_shard(opening, entries, later->name);
+    const bool keeps_earlier = earlier->shard == selected && later->shard != selected;
+    Tensor *used = keeps_earlier ? earlier : later;
+    Tensor *other = keeps_earlier ? later : earlier;
+    other->weight = TENSOR_SHADOWED;
+    report_duplicate(opening->checkpoint, used, other,
+                     used->shard == selected && other->shard != selected);
+    return used;
+}
+
+void name_unshadowed(Checkpoint *checkpoint) {
+    name_table_free(&checkpoint->tensor_names);
+    for (int64_t i = 0; i < checkpoint->tensor_count; i++)
+        if (checkpoint->tensors[i].weight != TENSOR_SHADOWED)
+            name_table_add(&checkpoint->tensor_names, checkpoint->tensors[i].name, i);
+}
+
+static void name_tensors(Opening *opening) {
+    Checkpoint *checkpoint = opening->checkpoint;
+    Tensor *tensors = checkpoint->tensors;
+    NameTable entries = {0}; // these two are filled only if there is a duplicate
+    Tensor **in_use = NULL;  // by the place of a name's first copy
+    for (int64_t i = 0; i < checkpoint->tensor_count; i++) {
+        const int64_t first = name_table_add(&checkpoint->tensor_names, tensors[i].name, i);
+        if (first == i)
+            continue;
+        in_use = in_use ? in_use : NEW(Tensor *, checkpoint->tensor_count);
+        in_use[first] = settle_duplicate(
+            opening, &entries, in_use[first] ? in_use[first] : &tensors[first], &tensors[i]);
+    }
+    if (in_use)
+        name_unshadowed(checkpoint);
+    free((void *)in_use);
+    name_table_free(&entries);
+}
+
+static void report_misplaced(Opening *opening, const char *name, const Shard *promised,
+                             const Tensor *found) {
+    const Finding finding = {.kind = "index-mismatch",
+                             .severity = SEVERITY_ERROR,
+                             .tensor = name,
+                             .file = promised->name};
+    findings_add(&opening->checkpoint->findings, finding,
+                 "The index places %.300s in %s, but it is %s%s. Loading fails or leaves it "
+                 "uninitialised. The index and the shards come from different saves.",
+                 name, promised->name, found ? "in " : "in no shard",
+                 found ? found->shard->name : "");
+}
+
+static void report_unlisted(Opening *opening, const Tensor *tensor) {
+    const Finding finding = {.kind = "index-mismatch",
+                             .severity = SEVERITY_WARNING,
+                             .tensor = tensor->name,
+                             .file = tensor->shard->name};
+    findings_add(&opening->checkpoint->findings, finding,
+                 "%s is stored in %s but is not in the index, so loaders that follow the index "
+                 "skip it. The index is older than the shard, or was edited.",
+                 tensor->name, tensor->shard->name);
+}
+
+static void add_lost(Opening *opening, LostTensor lost) {
+    RESERVE(opening->lost, opening->lost_count, opening->lost_capacity);
+    opening->lost[opening->lost_count++] = lost;
+}
+
+static void check_index(Opening *opening) {
+    Checkpoint *checkpoint = opening->checkpoint;
+    bool *listed = NEW(bool, checkpoint->tensor_count);
+    for (int64_t i = 0; i < opening->index.entry_count; i++) {
+        const IndexEntry *entry = &opening->index.entries[i];
+        const Shard *promised = shard_of_entry(opening, entry);
+        const int64_t place = promised ? promised - checkpoint->shards : 0;
+        const Tensor *found = checkpoint_tensor(checkpoint, entry->tensor);
+        if (found)
+            listed[found - checkpoint->tensors] = true;
+        else
+            add_lost(opening, (LostTensor){entry->tensor, promised});
+        if (promised && (!found || found->shard != promised) && !opening->headers[place].incomplete)
+            report_misplaced(opening, entry->tensor, promised, found);
+    }
+    for (int64_t i = 0; i < checkpoint->tensor_count; i++)
+        if (!listed[i] && checkpoint->tensors[i].weight != TENSOR_SHADOWED)
+            report_unlisted(opening, &checkpoint->tensors[i]);
+    free(listed);
+}
+
+void gather_tensors(Opening *opening) {
+    Checkpoint *checkpoint = opening->checkpoint;
+    int64_t count = 0;
+    for (int64_t i = 0; i < checkpoint->shard_count; i++)
+        count += opening->headers[i].count;
+    checkpoint->tensors = NEW(Tensor, count);
+    for (int64_t i = 0; i < checkpoint->shard_count; i++)
+        take_header(opening, &opening->headers[i]);
+    name_tensors(opening);
+    if (opening->index_name)
+        check_index(opening);
+    checkpoint->incomplete = opening->unreadable || opening->lost_count > 0;
+}
