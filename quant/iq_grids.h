@@ -7,6 +7,7 @@
 
 #include "quant/basics.h"
 
+// NOLINTBEGIN(readability-function-size)
 // clang-format off
 SHARED uint64_t iq2_xxs_grid(uint32_t index) {
     static const uint64_t entries[256] = {
@@ -1100,3 +1101,4 @@ SHARED uint64_t iq1_grid(uint32_t index) {
     return entries[index];
 }
 // clang-format on
+// NOLINTEND(readability-function-size)
