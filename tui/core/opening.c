@@ -1,0 +1,289 @@
+// Opening, and opening again with another reference or reading. It happens in the background, and
+// the old session stays on screen until the new one takes its place.
+#include "model/demo/demo.h"
+#include "model/role.h"
+#include "tui/core/core.h"
+#include "tui/views/views.h"
+
+static const double CHANGE_CHECK_SECONDS = 1;
+
+typedef struct {
+    Browser *browser;
+    Source source;
+    const char *demo_form; // replaces the source's paths
+    bool is_first;         // as the command line asked
+    const char *news;      // what to say afterwards; NULL for another checkpoint
+} Request;
+
+typedef struct {
+    Session *session;
+} Opened;
+
+// A session that forgotten jobs may still be using.
+typedef struct Retired {
+    Session *session;
+    struct Retired *next;
+} Retired;
+
+static const char *kept(Browser *browser, const char *text) {
+    return arena_text(&browser->arena, text, strlen(text));
+}
+
+// Only one checkpoint is ever being opened, and the demo's files last as long as the program.
+static bool point_at_demo(Source *source, const char *form, int32_t threads, Error *error) {
+    static const char *const forms[] = {DEMO_BF16, DEMO_MXFP4, DEMO_NVFP4, DEMO_DAMAGED};
+    static const char *paths[COUNT_OF(forms)];
+    const char *folder = paths[0] ? NULL : demo_temporary(threads, error);
+    for (int32_t i = 0; i < COUNT_OF(forms); i++) {
+        if (folder)
+            paths[i] = memory_printf("%s/%s", folder, forms[i]);
+        if (strcmp(forms[i], form) == 0)
+            source->paths = &paths[i];
+    }
+    source->path_count = 1;
+    if (!source->reference && source->paths != paths)
+        source->reference = paths[0];
+    return paths[0] != NULL;
+}
+
+static bool run(Job *job) {
+    const Request *request = job->request;
+    Opened *opened = job->result;
+    Source source = request->source;
+    const int32_t threads = job->runner.threads;
+    if (!request->demo_form || point_at_demo(&source, request->demo_form, threads, &job->error))
+        opened->session = session_open(&source, threads, &job->error);
+    return opened->session != NULL;
+}
+
+static void release(Job *job) {
+    session_close(((Opened *)job->result)->session);
+}
+
+static Place first_place(const Session *session) {
+    const Selection *selection = &session->selection;
+    for (int64_t i = 0; i < selection->count; i++)
+        if (weight_is_linear(selection->weights[i]))
+            return place_of_weight(session, selection->weights[i]);
+    return place_of_weight(session, selection->count ? selection->weights[0] : NULL);
+}
+
+static Place same_place(const Place *old, Session *session) {
+    Error error;
+    const Weight *weight =
+        old->weight ? checkpoint_resolve(session->checkpoint, old->weight->name, &error) : NULL;
+    Place place = weight ? place_at(weight, old->matrix, old->row, old->col) : first_place(session);
+    place.shard = old->shard ? shard_named(session->checkpoint, old->shard->name) : NULL;
+    place.offset = old->offset;
+    return place;
+}
+
+static Scope same_scope(const Scope *old, Session *session) {
+    const Weight **weights = NEW(const Weight *, old->selection.count);
+    int64_t count = 0;
+    for (int64_t i = 0; i < old->selection.count; i++) {
+        weights[count] = checkpoint_weight(session->checkpoint, old->selection.weights[i]->name);
+        count += weights[count] != NULL;
+    }
+    const Scope scope = {old->name, session_select(session, weights, count)};
+    free(weights);
+    return scope;
+}
+
+static void adopt(Browser *browser, Session *session, bool is_same) {
+    Session *old = browser->session;
+    jobs_forget_all(browser->jobs);
+    browser_reset_views(browser);
+    browser->place = is_same ? same_place(&browser->place, session) : first_place(session);
+    browser->scope = is_same ? same_scope(&browser->scope, session) : (Scope){0};
+    if (!is_same || session->source.reference != old->source.reference)
+        browser->gauge = session->reference ? GAUGE_REFERENCE : GAUGE_NONE;
+    if (old) {
+        Retired *retired = ARENA_NEW(&browser->arena, Retired, 1);
+        *retired = (Retired){old, browser->retired};
+        browser->retired = retired;
+    }
+    browser->session = session;
+    browser->is_stale = false;
+    if (!is_same) {
+        browser->view = &tree_view;
+        browser->trail_length = 0;
+        browser->question = NULL;
+    }
+    browser_enter_view(browser);
+}
+
+static void finish(Job *job) {
+    const Request *request = job->request;
+    Opened *opened = job->result;
+    Browser *browser = request->browser;
+    browser->opening = NULL;
+    if (job->state != JOB_DONE) {
+        browser_say(browser, STYLE_ERROR, "%s", job->error.message);
+        if (request->is_first)
+            browser->failure = job->error;
+    } else if (!job->runner.progress->cancelled) {
+        adopt(browser, opened->session, request->news != NULL);
+        opened->session = NULL;
+        const char *note = browser->session->note.message;
+        if (*note || request->news)
+            browser_say(browser, *note ? STYLE_WARNING : STYLE_PLAIN, "%s",
+                        *note ? note : request->news);
+        const BrowserOptions *options = browser->options;
+        if (request->is_first && (options->weight || options->at))
+            browser_go_to(browser, options->weight, options->at, &browser->failure);
+        if (request->is_first && options->weight)
+            browser_show(browser, &block_view);
+    }
+    browser->is_quitting |= browser->failure.message[0] != '\0';
+}
+
+void browser_stop_opening(Browser *browser) {
+    if (browser->opening)
+        job_forget(browser->opening);
+    browser->opening = NULL;
+}
+
+static void start(Browser *browser, Request request) {
+    static const JobKind kind = {.title = "opening",
+                                 .lane = LANE_CHORE,
+                                 .request_size = sizeof(Request),
+                                 .result_size = sizeof(Opened),
+                                 .run = run,
+                                 .finish = finish,
+                                 .release = release};
+    if (jobs_status(browser->jobs).writing) {
+        browser_say(browser, STYLE_WARNING, "a checkpoint is being written: wait, or press Esc");
+        return;
+    }
+    browser_stop_opening(browser);
+    request.browser = browser;
+    Job *job = jobs_start(browser->jobs, &kind, &request);
+    browser->opening = job_is_active(job) ? job : NULL;
+}
+
+static Source source_of_options(Browser *browser) {
+    const BrowserOptions *options = browser->options;
+    AppliedReading *reading = ARENA_NEW(&browser->arena, AppliedReading, 1);
+    reading->reading = options->reading;
+    return (Source){.paths = options->paths,
+                    .path_count = options->path_count,
+                    .reference = options->reference,
+                    .readings = options->reading ? reading : NULL,
+                    .globs = options->globs,
+                    .glob_count = options->glob_count,
+                    .expert = options->expert};
+}
+
+void browser_open_options(Browser *browser) {
+    const BrowserOptions *options = browser->options;
+    const char *demo_form = options->demo || options->path_count == 0 ? DEMO_NVFP4 : NULL;
+    start(
+        browser,
+        (Request){.source = source_of_options(browser), .demo_form = demo_form, .is_first = true});
+}
+
+// The command line's options go with the first checkpoint only.
+static Source fresh_source(Browser *browser) {
+    return browser->session ? (Source){.expert = -1} : source_of_options(browser);
+}
+
+void browser_open(Browser *browser, const char *path) {
+    const char **paths = ARENA_NEW(&browser->arena, const char *, 1);
+    paths[0] = kept(browser, path);
+    Source source = fresh_source(browser);
+    source.paths = paths;
+    source.path_count = 1;
+    start(browser, (Request){.source = source});
+}
+
+void browser_open_demo(Browser *browser, const char *form) {
+    start(browser, (Request){.source = fresh_source(browser), .demo_form = kept(browser, form)});
+}
+
+// A change builds on the one before it, even if that has not finished opening.
+static Source latest_source(const Browser *browser) {
+    const Request *request = browser->opening ? browser->opening->request : NULL;
+    return request && request->news ? request->source : browser->session->source;
+}
+
+void browser_reload(Browser *browser) {
+    start(browser, (Request){.source = latest_source(browser), .news = "read again from disk"});
+}
+
+static void accept_reference(Browser *browser, const char *text) {
+    char *path = path_expanded(text);
+    Source source = latest_source(browser);
+    source.reference = *path ? kept(browser, path) : NULL;
+    free(path);
+    start(browser, (Request){.source = source,
+                             .news = source.reference ? "comparing with the reference"
+                                                      : "there is now no reference"});
+}
+
+void browser_ask_reference(Browser *browser) {
+    static const Question question = {.label = "reference",
+                                      .hint = "a path or org/model; Tab completes",
+                                      .suggest = suggest_paths,
+                                      .accept = accept_reference};
+    browser_ask(browser, &question, "");
+}
+
+void browser_read_as(Browser *browser, const char *reading, const char *const *weights,
+                     int64_t weight_count) {
+    const char **names = ARENA_NEW(&browser->arena, const char *, weight_count);
+    for (int64_t i = 0; i < weight_count; i++)
+        names[i] = kept(browser, weights[i]);
+    Source source = latest_source(browser);
+    AppliedReading *applied = ARENA_NEW(&browser->arena, AppliedReading, 1);
+    *applied = (AppliedReading){kept(browser, reading), names, weight_count, source.readings};
+    source.readings = applied;
+    start(browser, (Request){.source = source,
+                             .news = arena_printf(&browser->arena, "read as %s", reading)});
+}
+
+void browser_forget_readings(Browser *browser) {
+    Source source = latest_source(browser);
+    source.readings = NULL;
+    start(browser, (Request){.source = source, .news = "read as the files declare"});
+}
+
+// A damaged shard may well be still downloading, so its changes wait for the user's `r`.
+void browser_notice_changes(Browser *browser) {
+    const Session *session = browser->session;
+    if (!session || browser->opening ||
+        seconds_now() < browser->shards_checked + CHANGE_CHECK_SECONDS)
+        return;
+    browser->shards_checked = seconds_now();
+    bool should_reload = false;
+    const Checkpoint *const both[] = {session->checkpoint, session->reference};
+    for (int32_t side = 0; side < 2 && both[side] && !browser->is_stale; side++) {
+        for (int64_t i = 0; i < both[side]->shard_count; i++) {
+            const bool changed = shard_changed(&both[side]->shards[i]);
+            browser->is_stale |= changed;
+            should_reload |= changed && !both[side]->shards[i].problem;
+        }
+    }
+    if (should_reload)
+        start(browser, (Request){.source = session->source,
+                                 .news = "a file changed on disk, so it was read again"});
+}
+
+static bool close_session(Job *job) {
+    session_close(((const Opened *)job->request)->session);
+    return true;
+}
+
+void browser_close_retired(Browser *browser) {
+    static const JobKind kind = {
+        .lane = LANE_CHORE, .request_size = sizeof(Opened), .run = close_session};
+    for (; browser->retired && !jobs_status(browser->jobs).winding_down;
+         browser->retired = browser->retired->next)
+        jobs_start(browser->jobs, &kind, &(Opened){browser->retired->session});
+}
+
+void browser_close_sessions(Browser *browser) {
+    for (const Retired *retired = browser->retired; retired; retired = retired->next)
+        session_close(retired->session);
+    session_close(browser->session);
+}

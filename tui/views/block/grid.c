@@ -1,0 +1,165 @@
+// The rows around the cursor, as runs of codes or values, each behind its scale.
+#include "tui/views/block/block.h"
+#include "tui/widgets/chart.h"
+
+enum {
+    VALUE_COLS = 9,
+    SCALE_VALUE_COLS = 9,
+    RUN_LIMIT = 32,
+    GRID_ROWS_LIMIT = 128,
+    RUNS_LIMIT = 16
+};
+
+static int32_t hex_digits(int32_t bits) {
+    return (bits + 3) / 4;
+}
+
+Label code_text(const FieldTrace *field) {
+    return label_printf("%0*llx", hex_digits(field->bits), (unsigned long long)field->code);
+}
+
+// Scales of one byte show their code too.
+static int32_t scale_cols_of(const Scheme *scheme) {
+    if (scheme_is_plain(scheme) || scheme->kind == SCHEME_TRELLIS)
+        return 1;
+    const Plane *scales = &scheme->planes[PLANE_SCALES];
+    return 2 + SCALE_VALUE_COLS +
+           (scheme->kind == SCHEME_SUPER_BLOCK || (plane_exists(scales) && scales->bits <= 8) ? 3
+                                                                                              : 0);
+}
+
+static int64_t scrolled(int64_t first, int64_t at, int64_t shown, int64_t count, int64_t unit) {
+    const int64_t own = round_down(at, unit);
+    if (own + unit < first || own > first + shown) // after a jump, the cursor is in the middle
+        first = own - round_down(shown / 2, unit);
+    first = max_i64(min_i64(round_down(first, unit), own), own + unit - shown);
+    return max_i64(0, min_i64(first, round_up(count, unit) - shown));
+}
+
+void grid_plan(CellGrid *grid, const Place *place, Area area, Cells cells) {
+    const Weight *weight = place->weight;
+    const Scheme *scheme = weight->scheme;
+    const int64_t block_cols = scheme_block_at(scheme, (Position){0, 0}).cols;
+    area_take_top(&area, 1);
+    grid->area = area;
+    grid->cells = cells;
+    grid->label_cols =
+        1 + (int32_t)max_i64(3, text_width(label_printf("%lld", (long long)weight->rows - 1).text));
+    grid->scale_cols = scale_cols_of(scheme);
+    grid->cell_cols = cells == CELLS_CODES ? hex_digits(scheme_code_bits(scheme)) + 1 : VALUE_COLS;
+    const int32_t room = area.cols - grid->label_cols;
+    grid->run = RUN_LIMIT;
+    while (grid->run > 1 &&
+           (grid->run > block_cols || grid->scale_cols + grid->run * grid->cell_cols > room))
+        grid->run /= 2;
+    // With no scale to keep beside its values, shorter runs fill the width better.
+    if (grid->scale_cols == 1)
+        grid->run = clamp_i32(grid->run, 1, grid->cell_cols > 3 ? 4 : 16);
+    const int64_t runs =
+        clamp_i32(room / (grid->scale_cols + grid->run * grid->cell_cols), 1, RUNS_LIMIT);
+    Rect *rect = &grid->rect;
+    rect->rows = clamp_i32(area.rows, 1, GRID_ROWS_LIMIT);
+    rect->cols = runs * grid->run;
+    rect->row = scrolled(rect->row, place->row, rect->rows, weight->rows, 1);
+    rect->col = scrolled(rect->col, place->col, rect->cols, weight->cols, grid->run);
+    rect->rows = min_i64(rect->rows, weight->rows - rect->row);
+    rect->cols = min_i64(rect->cols, weight->cols - rect->col);
+}
+
+bool grid_position_at(const CellGrid *grid, int32_t y, int32_t x, Position *position) {
+    const int32_t run_cols = grid->scale_cols + grid->run * grid->cell_cols;
+    const int32_t along = x - grid->area.x - grid->label_cols;
+    if (!area_contains(grid->area, y, x) || along < 0 || run_cols == 0)
+        return false;
+    const int64_t cell = max_i64(0, along % run_cols - grid->scale_cols) / grid->cell_cols;
+    *position = (Position){grid->rect.row + y - grid->area.y,
+                           grid->rect.col + along / run_cols * grid->run + cell};
+    return true;
+}
+
+Label short_number(double value, int32_t cols) {
+    Label text = label_printf("%.4g", value + 0.0);
+    for (int32_t digits = 3; digits > 0 && (int32_t)strlen(text.text) > cols; digits--)
+        text = label_printf("%.*g", digits, value);
+    return text;
+}
+
+// A run whose values have different scales, as under a group map, shows none.
+static void draw_scale(Pen pen, const ValueTrace *run, int64_t count, bool is_current) {
+    if (pen_room(&pen) < SCALE_VALUE_COLS)
+        return;
+    for (int64_t i = 1; i < count; i++) {
+        if (float_bits(run[i].scale) != float_bits(run->scale)) {
+            pen_right(&pen, pen_room(&pen) - 1, STYLE_FAINT, "varies");
+            return;
+        }
+    }
+    const FieldTrace *field = &run->fields[PLANE_SCALES];
+    const bool has_code =
+        pen_room(&pen) > SCALE_VALUE_COLS + 2 && field->element != ELEMENT_NONE && field->bits <= 8;
+    const double scale = has_code ? field->value : run->scale;
+    const bool is_bad = !isfinite(run->scale);
+    pen_skip(&pen, 2);
+    if (has_code)
+        pen_left(&pen, 3, is_bad ? STYLE_ERROR : STYLE_SCALE, "%s", code_text(field).text);
+    pen_right(&pen, pen_room(&pen) - 1,
+              is_bad       ? STYLE_ERROR
+              : is_current ? STYLE_STRONG
+                           : STYLE_MUTED,
+              "%s%s", is_bad ? "✗ " : "", short_number(scale, SCALE_VALUE_COLS - 1).text);
+}
+
+static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_t index,
+                      bool is_cursor) {
+    const ValueTrace *trace = &sheet->traces[index];
+    const bool shows_error = grid->cells == CELLS_ERRORS && sheet->others.values;
+    const double value = trace->value - (shows_error ? sheet->others.values[index] : 0);
+    const double largest = shows_error ? sheet->largest_error : sheet->largest;
+    const double share = !isfinite(value) ? INFINITY : value == 0 ? 0 : value / largest;
+    const Label text = grid->cells == CELLS_CODES ? code_text(&trace->fields[PLANE_CODES])
+                                                  : short_number(value, VALUE_COLS - 1);
+    const Label cell = label_printf("%*s ", grid->cell_cols - 1, text.text);
+    if (is_cursor)
+        pen_text(pen, STYLE_CURSOR, "%s", cell.text);
+    else if (theme_has_ramps())
+        pen_swatch(pen, RAMP_SIGNED, share, cell.text);
+    else
+        pen_text(pen, style_of_sign(value), "%s", cell.text);
+}
+
+static void draw_head(const CellGrid *grid, const Place *place) {
+    Area line = grid->area;
+    line.y--;
+    Pen pen = pen_next(&line);
+    pen_right(&pen, grid->label_cols, STYLE_HEADING, "ROW");
+    for (int64_t col = grid->rect.col; col < grid->rect.col + grid->rect.cols; col += grid->run) {
+        const bool is_current = round_down(place->col, grid->run) == col;
+        pen_right(&pen, grid->scale_cols, STYLE_HEADING, grid->scale_cols > 1 ? "SCALE " : " ");
+        Pen run = pen_take(&pen, grid->run * grid->cell_cols);
+        if (col == grid->rect.col)
+            pen_text(&run, STYLE_HEADING,
+                     grid->cells == CELLS_CODES    ? "CODES "
+                     : grid->cells == CELLS_VALUES ? "VALUES "
+                                                   : "ERRORS ");
+        pen_text(&run, is_current ? STYLE_ACCENT : STYLE_MUTED, "%lld..%lld", (long long)col,
+                 (long long)min_i64(col + grid->run, place->weight->cols) - 1);
+    }
+}
+
+void grid_draw(const CellGrid *grid, const Sheet *sheet, const Place *place) {
+    const Rect rect = grid->rect;
+    draw_head(grid, place);
+    for (int64_t row = rect.row; row < rect.row + rect.rows; row++) {
+        Pen pen = pen_at(grid->area, (int32_t)(row - rect.row));
+        pen_right(&pen, grid->label_cols, row == place->row ? STYLE_KEY : STYLE_MUTED, "%s%lld",
+                  row == place->row ? "▸" : "", (long long)row);
+        for (int64_t col = rect.col; col < rect.col + rect.cols; col++) {
+            const int64_t index = sheet_index(sheet, row, col);
+            if (col % grid->run == 0)
+                draw_scale(pen_take(&pen, grid->scale_cols), &sheet->traces[index],
+                           min_i64(grid->run, rect.col + rect.cols - col),
+                           row == place->row && col == round_down(place->col, grid->run));
+            draw_cell(&pen, grid, sheet, index, row == place->row && col == place->col);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+// The columns of the tree.
+#include "tui/views/common.h"
+#include "tui/views/tree/tree.h"
+#include "tui/widgets/chart.h"
+
+enum { FORMAT_COLS = 9, SHAPE_COLS = 15, BITS_COLS = 6, SIZE_COLS = 10, ERROR_COLS = 8 };
+enum { LEAST_NAME_COLS = 27, AMPLE_NAME_COLS = 38, BAR_COLS = 12 };
+
+// Their widths; 0 for one that is left out.
+typedef struct {
+    int32_t name, format, shape, bits, size, bar, error;
+} Columns;
+
+static int32_t claim(int32_t *spare, int32_t cols) {
+    cols = *spare >= cols ? cols : 0;
+    *spare -= cols;
+    return cols;
+}
+
+static Columns plan_columns(const Tree *tree, int32_t cols) {
+    int32_t spare = cols - LEAST_NAME_COLS;
+    Columns columns = {0};
+    columns.format = claim(&spare, FORMAT_COLS);
+    columns.size = claim(&spare, SIZE_COLS);
+    columns.error = tree->gauge != GAUGE_NONE && !tree->is_stored ? claim(&spare, ERROR_COLS) : 0;
+    columns.shape = claim(&spare, SHAPE_COLS);
+    columns.bits = claim(&spare, BITS_COLS);
+    const int32_t beyond =
+        spare - (AMPLE_NAME_COLS - LEAST_NAME_COLS) * (tree->is_flat ? 3 : 1) / 2;
+    columns.bar = beyond >= 5 ? claim(&spare, clamp_i32(beyond, 0, BAR_COLS + spare / 4)) : 0;
+    columns.name = LEAST_NAME_COLS + spare;
+    return columns;
+}
+
+static void pen_head(Pen *pen, const Tree *tree, int32_t cols, const char *title, Sort sort) {
+    const bool is_sorted = tree->sort == sort;
+    pen_right(pen, cols, is_sorted ? STYLE_KEY : STYLE_HEADING, "%s%s", is_sorted ? "▾" : "",
+              title);
+}
+
+static void draw_head(const Tree *tree, Pen pen, const Columns *columns) {
+    Pen name = pen_take(&pen, columns->name);
+    pen_text(&name, STYLE_HEADING, tree->is_stored ? "  STORED TENSOR" : "  NAME");
+    if (tree->filter[0])
+        pen_text(&name, STYLE_ACCENT, "  /%s  %s of %s", tree->filter,
+                 text_integer(tree->branches[0].totals.count).text,
+                 text_integer(tree->outline->item_count).text);
+    pen_left(&pen, columns->format, STYLE_HEADING, tree->is_stored ? " DTYPE" : " FORMAT");
+    pen_right(&pen, columns->shape, STYLE_HEADING, "SHAPE");
+    pen_head(&pen, tree, columns->bits, "BITS", SORT_BITS);
+    pen_head(&pen, tree, columns->size, "SIZE", SORT_SIZE);
+    pen_skip(&pen, columns->bar);
+    pen_head(&pen, tree, columns->error, "ERROR", SORT_ERROR);
+}
+
+static void draw_name(Tree *tree, Pen pen, const Row *row, const Totals *totals) {
+    const bool opens = tree_row_opens(tree, row);
+    const bool is_open = opens && tree_is_open(tree, row->node);
+    const bool is_odd = totals->has_odd && (!is_open || tree->outline->nodes[row->node].is_leaf);
+    if (totals->mark != MARK_NONE || is_odd) {
+        Pen mark = pen_take_right(&pen, 2);
+        if (totals->mark != MARK_NONE)
+            pen_mark(&mark, totals->mark);
+        else
+            pen_text(&mark, STYLE_WARNING, "≠");
+    }
+    pen_skip(&pen, clamp_i32(2 * (row->depth - 1), 0, pen_room(&pen) / 2));
+    pen_left(&pen, 2, STYLE_MUTED, !opens || row->depth == 0 ? " " : is_open ? "▾" : "▸");
+    pen_row_label(&pen, tree, row);
+}
+
+// A sum of which only a part has been measured is marked as approximate.
+static void draw_error(Pen *pen, int32_t cols, const Totals *totals) {
+    const double error = totals_error(totals);
+    if (!totals->measured)
+        pen_right(pen, cols, STYLE_FAINT, "·");
+    else if (totals->measured < totals->count)
+        pen_right(pen, cols, STYLE_MUTED, "≈%s", text_percent(error).text);
+    else
+        pen_right(pen, cols, style_of_error(error), "%s", text_percent(error).text);
+}
+
+static void draw_row(Tree *tree, Pen pen, const Columns *columns, const Row *row) {
+    const Totals totals = tree_row_totals(tree, row);
+    const OutlineNode *node = &tree->outline->nodes[row->node];
+    const bool is_group = row->item < 0 && !node->is_leaf;
+    const bool has_shape = !is_group && (totals.count == 1 || !node->is_mixed);
+    const double bits = totals_bits(&totals);
+    draw_name(tree, pen_take(&pen, columns->name), row, &totals);
+    pen_left(&pen, columns->format, style_of_bits(bits), " %s",
+             totals.format && !(is_group && tree_is_open(tree, row->node)) ? totals.format : "");
+    pen_right(&pen, columns->shape, STYLE_MUTED, "%s",
+              has_shape ? text_shape(tree->outline->items[totals.example].shape).text : "");
+    pen_right(&pen, columns->bits, STYLE_PLAIN, "%s", text_number(bits, 3).text);
+    pen_right(&pen, columns->size, STYLE_PLAIN, "%s", text_bytes(totals.bytes).text);
+    Pen bar = pen_take(&pen, columns->bar);
+    pen_skip(&bar, 1);
+    pen_bar(&bar, columns->bar - 1, is_group ? STYLE_FAINT : STYLE_ACCENT,
+            (double)totals.bytes / (double)tree->branches[0].totals.bytes);
+    draw_error(&pen, columns->error, &totals);
+}
+
+void tree_draw_table(Tree *tree, Area area) {
+    const Columns columns = plan_columns(tree, area.cols);
+    draw_head(tree, pen_next(&area), &columns);
+    const int64_t end = list_layout(&tree->list, area, tree->row_count);
+    for (int64_t line = tree->list.top; line < end; line++)
+        draw_row(tree, list_pen(&tree->list, line), &columns, &tree->rows[line]);
+    if (tree->row_count == 0 && tree->filter[0])
+        draw_notice(area, STYLE_MUTED, "Nothing matches. Esc clears the filter.");
+    else if (tree->row_count == 0 && tree->session->findings.count > 0)
+        draw_notice(area, STYLE_ERROR, "%s", tree->session->findings.items[0].message);
+    else if (tree->row_count == 0)
+        draw_notice(area, STYLE_MUTED, "This checkpoint holds no tensors.");
+}

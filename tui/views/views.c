@@ -1,0 +1,10 @@
+#include "tui/views/views.h"
+
+const BrowserView *const tabbed_views[] = {
+    &tree_view,
+    &block_view,
+    &histogram_view,
+    &transcode_view,
+};
+
+const int32_t tabbed_view_count = COUNT_OF(tabbed_views);

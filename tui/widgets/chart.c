@@ -1,0 +1,75 @@
+#include "tui/widgets/chart.h"
+
+#include "quant/basics.h"
+
+static int32_t eighths_of(double share, int32_t cells) {
+    return share > 0 ? clamp_i32(lround(fmin(share, 1) * cells * 8), 1, cells * 8) : 0;
+}
+
+void pen_bar(Pen *pen, int32_t cols, Style style, double share) {
+    static const char *const ends[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    Pen bar = pen_take(pen, cols);
+    if (!theme_has_ramps() && theme_has_unicode() && bar.backdrop) {
+        // In reverse video a bar would vanish, and its absence would look like one.
+        pen_repeat(&bar, style, "━", (eighths_of(share, pen_room(&bar)) + 7) / 8);
+        return;
+    }
+    const int32_t eighths = eighths_of(share, pen_room(&bar));
+    pen_repeat(&bar, style, "▇", eighths / 8);
+    pen_text(&bar, style, "%s", ends[eighths % 8]);
+}
+
+static const char *density(Ramp ramp, double share) {
+    static const char *const steps[] = {".", ":", "-", "=", "+", "*", "%", "#", "@"};
+    if (!isfinite(share))
+        return isnan(share) ? " " : "!";
+    const double size = ramp == RAMP_SIGNED ? fabs(share) : share;
+    return steps[lround(fmax(0, fmin(1, size)) * (COUNT_OF(steps) - 1))];
+}
+
+void pen_shades(Pen *pen, Ramp ramp, double upper, double lower) {
+    const double larger = isnan(upper) || fabs(lower) > fabs(upper) ? lower : upper;
+    const int32_t top = theme_ramp_colour(ramp, upper);
+    const int32_t bottom = theme_ramp_colour(ramp, lower);
+    if (!theme_has_ramps() || !theme_has_unicode() || !isfinite(larger))
+        pen_swatch(pen, ramp, larger, density(ramp, larger));
+    else if (isnan(upper))
+        pen_inked(pen, (Ink){bottom, top, 0}, "▄");
+    else
+        pen_inked(pen, (Ink){top, bottom, 0}, "▀");
+}
+
+void pen_swatch(Pen *pen, Ramp ramp, double share, const char *text) {
+    pen_inked(pen, theme_ramp_ink(ramp, share), text);
+}
+
+void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *high) {
+    pen_text(pen, STYLE_MUTED, "%s ", low);
+    for (int32_t col = 0; col < cols; col++) {
+        const double along = cols > 1 ? (double)col / (cols - 1) : 1;
+        const double share = ramp == RAMP_SIGNED ? 2 * along - 1 : along;
+        pen_shades(pen, ramp, share, share);
+    }
+    pen_text(pen, STYLE_MUTED, " %s", high);
+}
+
+void draw_columns(Area area, const Column *columns) {
+    static const char *const tops[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    for (int32_t row = 0; row < area.rows; row++) {
+        Pen pen = pen_at(area, area.rows - 1 - row);
+        for (int32_t col = 0; col < area.cols; col++) {
+            const Column *column = &columns[col];
+            const int32_t filled = clamp_i32(eighths_of(column->height, area.rows) - 8 * row, 0, 8);
+            const int32_t mark = eighths_of(column->overlay, area.rows) - 8 * row;
+            if (mark >= 1 && mark <= 8)
+                pen_inked(&pen,
+                          filled >= 4 ? theme_ink_over(STYLE_STRONG, column->style)
+                                      : theme_ink(STYLE_COUNTERPART, BACKDROP_NONE),
+                          theme_has_unicode() ? "•" : "o");
+            else if (filled)
+                pen_inked(&pen, theme_ink(column->style, BACKDROP_NONE), tops[filled]);
+            else
+                pen_skip(&pen, 1);
+        }
+    }
+}

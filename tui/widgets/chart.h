@@ -1,0 +1,25 @@
+// Bars, columns and coloured cells. Each has a plainer form for a terminal without colour.
+#pragma once
+
+#include "tui/widgets/canvas.h"
+
+// A horizontal bar that fills this share of so many columns.
+void pen_bar(Pen *pen, int32_t cols, Style style, double share);
+
+// One cell of a map. With half blocks it shows two values, one above the other.
+void pen_shades(Pen *pen, Ramp ramp, double upper, double lower);
+
+// Text on the colour of a share.
+void pen_swatch(Pen *pen, Ramp ramp, double share, const char *text);
+
+// "low ▮▮▮▮▮▮ high", with the ramp over so many columns.
+void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *high);
+
+typedef struct {
+    double height;  // from 0 to 1; anything above 0 shows
+    double overlay; // the height of a mark drawn over it; 0 for none
+    Style style;
+} Column;
+
+// `columns` has an entry for each column of the area.
+void draw_columns(Area area, const Column *columns);
