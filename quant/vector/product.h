@@ -1,0 +1,5 @@
+#pragma once
+
+#include "quant/product.h"
+
+void KERNEL(panel_product)(const Panel *panel, Operand x, double *sums);
