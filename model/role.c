@@ -181,7 +181,7 @@ static const Weight *with_ending(const Checkpoint *checkpoint, Span path, size_t
                                  const char *ending) {
     char *name =
         memory_printf("%.*s%s%s", (int)(path.length - length), path.text, ending, span_end(path));
-    const Weight *found = checkpoint_weight(checkpoint, name);
+    const Weight *found = checkpoint_weight_anywhere(checkpoint, name);
     free(name);
     return found;
 }

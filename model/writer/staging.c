@@ -1,0 +1,96 @@
+#include "model/writer/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "model/container/folder.h"
+
+// No handler runs on SIGKILL, so another process cleans up: a shell that waits for its input to
+// end. Its own session keeps the terminal's signals from it.
+static int start_sweeper(Staging *staging, char *folder) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    char shell[] = "/bin/sh";
+    char option[] = "-c";
+    char script[] = "trap '' HUP INT TERM; read -r line; command -p rm -rf -- \"$0\"";
+    char *const arguments[] = {shell, option, script, folder, NULL};
+    char *const environment[] = {NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    const int failure =
+        posix_spawn(&staging->sweeper, shell, &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[0]);
+    if (failure)
+        close(ends[1]);
+    staging->lifeline = ends[1];
+    return failure;
+}
+
+bool staging_open(Staging *staging, const char *parent, Error *error) {
+    signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error with a message
+    char *hidden = memory_printf("%s/.quantscope-XXXXXX", parent);
+    int failure = mkdtemp(hidden) ? start_sweeper(staging, hidden) : errno;
+    if (failure) {
+        rmdir(hidden);
+    } else {
+        // The hidden folder is private; the one inside it gets the user's usual permissions.
+        staging->path = memory_printf("%s/files", hidden);
+        failure = mkdir(staging->path, 0777) == 0 ? 0 : errno;
+        if (failure)
+            staging_close(staging);
+    }
+    free(hidden);
+    return !failure || error_set(error, "cannot write in %s: %s", parent, strerror(failure));
+}
+
+void staging_close(Staging *staging) {
+    close(staging->lifeline);
+    while (waitpid(staging->sweeper, NULL, 0) < 0 && errno == EINTR) {
+    }
+    free(staging->path);
+    staging->path = NULL;
+}
+
+static bool taken(const char *path, Error *error) {
+    return error_set(error, "%s exists already, and nothing is ever replaced; choose another name",
+                     path);
+}
+
+bool path_is_free(const char *path, Error *error) {
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        return taken(path, error);
+    return (errno == ENOENT && *path) ||
+           error_set(error, "cannot make '%s': %s", path, strerror(errno));
+}
+
+static int claim_file(const char *path) {
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file < 0 ? file : close(file);
+}
+
+// Claiming the name first works on network file systems too, which lack RENAME_NOREPLACE.
+bool path_publish(const char *from, const char *to, Error *error) {
+    const bool claimed = (is_folder(from) ? mkdir(to, 0777) : claim_file(to)) == 0;
+    if (claimed && rename(from, to) == 0)
+        return true;
+    const int failure = errno;
+    if (claimed)
+        remove(to);
+    return failure == EEXIST ? taken(to, error)
+                             : error_set(error, "cannot make %s: %s", to, strerror(failure));
+}
