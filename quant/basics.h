@@ -35,6 +35,11 @@ SHARED int64_t ceil_div(int64_t count, int64_t unit) {
     return (count + unit - 1) / unit;
 }
 
+// For a count that is not negative. Units are mostly powers of two, which need no division.
+SHARED int64_t quotient(int64_t count, int64_t unit) {
+    return unit & (unit - 1) ? count / unit : count >> __builtin_ctzll((uint64_t)unit);
+}
+
 SHARED int64_t round_up(int64_t count, int64_t unit) {
     return ceil_div(count, unit) * unit;
 }

@@ -60,7 +60,7 @@ static void compare_row(const ErrorWork *work, Side a, Side r, int64_t row, Erro
 }
 
 static Side row_of(Side side, int64_t row, int64_t stride) {
-    return (Side){side.values + row * stride, side.wide};
+    return (Side){side.values ? side.values + row * stride : NULL, side.wide};
 }
 
 static float largest_of(const float *values, int64_t rows, int64_t cols, int64_t stride) {
@@ -110,7 +110,7 @@ static const float *cell_basis(ErrorWork *work, const Encoder *encoder) {
     return basis;
 }
 
-// Copies what the output wants of one row; `index` is where the row starts in the run's buffers.
+// Copies what the output wants of one row.
 static void copy_out(const ErrorWork *work, const Encoder *encoder, int64_t row,
                      const float *results, int64_t index) {
     const Rect wanted = work->output->rect;
@@ -126,49 +126,60 @@ static void copy_out(const ErrorWork *work, const Encoder *encoder, int64_t row,
     if (to->values)
         memcpy(to->values + out, results + first, (size_t)(end - first) * sizeof *results);
     if (to->codes)
-        memcpy(to->codes + out, work->workspace->codes + index + first, (size_t)(end - first));
+        memcpy(to->codes + out, work->workspace->codes + first, (size_t)(end - first));
     const int32_t run_shift = __builtin_ctzll((uint64_t)encoder_run(encoder));
     for (int64_t col = first; to->scales && col < end; col += CELL)
         to->scales[out_row * ceil_div(wanted.cols, CELL) + (shift + col) / CELL] =
             work->workspace->scales[(index + col) >> run_shift];
 }
 
-static void encode_run(const ErrorWork *work, const Encoder *encoder, const float *basis,
-                       int64_t first, int64_t count) {
+// `index` is where the row starts among the rows that share the workspace's scales.
+static void try_row(const ErrorWork *work, int32_t number, Side subject, Side reference,
+                    int64_t row, int64_t index) {
     Workspace *workspace = work->workspace;
-    const float *values = workspace->subject.values + first;
-    const bool wants_codes = work->output && work->output->to.codes && encoder->bits <= 8;
-    workspace->kernels->choose_scales(encoder, values, count, basis + first / CELL,
-                                      workspace->scales);
-    workspace->kernels->quantise(encoder, values, count, workspace->scales,
-                                 workspace->scratch.values, wants_codes ? workspace->codes : NULL);
+    const Encoder *encoder = &work->pass->encoders[number];
+    RowSums *sums = &workspace->rows[row];
+    const int64_t stride = work->shape.stride;
+    const bool has_output = work->output && number == 0;
+    Side result = {workspace->scratch.values, NULL};
+    ErrorSums run = {0};
+    if (!encoder->rounds_codebook || has_output)
+        run = workspace->kernels->quantise(
+            encoder, subject.values, stride,
+            workspace->scales + quotient(index, encoder_run(encoder)), workspace->scratch.values,
+            has_output && work->output->to.codes && encoder->bits <= 8 ? workspace->codes : NULL);
+    if (encoder->rounds_codebook)
+        result.values = workspace->result.values + row * stride;
+    if (encoder->rounds_codebook || subject.wide) {
+        compare_row(work, result, subject, row, &sums->trials[number]);
+    } else {
+        run.first_mismatch = first_mismatch(&run, result.values, subject.values);
+        error_sums_merge(&sums->trials[number], &run,
+                         work->subject.slab->origin.col + work->offset.col);
+    }
+    if (reference.values)
+        compare_row(work, result, reference, row, &sums->after[number]);
+    if (has_output)
+        copy_out(work, encoder, row, result.values, index);
 }
 
-static void try_encoder(ErrorWork *work, int32_t index, Side subject, Side reference) {
+static void try_encoder(ErrorWork *work, int32_t number, Side subject, Side reference) {
     Workspace *workspace = work->workspace;
-    const Encoder *encoder = &work->pass->encoders[index];
+    const Encoder *encoder = &work->pass->encoders[number];
     const int64_t stride = work->shape.stride;
     const int64_t rows = workspace->subject.rect.rows;
-    const int64_t run_rows = RUN_VALUES / stride;
+    const int64_t run_rows = quotient(RUN_VALUES, stride);
     const float *basis = cell_basis(work, encoder);
     if (encoder->rounds_codebook)
         decode_facet(work, FACET_VALUES, true);
     for (int64_t first = 0; first < rows; first += run_rows) {
         const int64_t end = min_i64(rows, first + run_rows);
-        if (!encoder->rounds_codebook || work->output)
-            encode_run(work, encoder, basis, first * stride, (end - first) * stride);
-        for (int64_t row = first; row < end; row++) {
-            const int64_t in_run = (row - first) * stride;
-            const Side result = {encoder->rounds_codebook ? workspace->result.values + row * stride
-                                                          : workspace->scratch.values + in_run,
-                                 NULL};
-            RowSums *sums = &workspace->rows[row];
-            compare_row(work, result, row_of(subject, row, stride), row, &sums->trials[index]);
-            if (reference.values)
-                compare_row(work, result, row_of(reference, row, stride), row, &sums->after[index]);
-            if (work->output && index == 0)
-                copy_out(work, encoder, row, result.values, in_run);
-        }
+        workspace->kernels->choose_scales(encoder, subject.values + first * stride,
+                                          (end - first) * stride, basis + first * stride / CELL,
+                                          workspace->scales);
+        for (int64_t row = first; row < end; row++)
+            try_row(work, number, row_of(subject, row, stride), row_of(reference, row, stride), row,
+                    (row - first) * stride);
     }
 }
 
@@ -248,6 +259,30 @@ static void preview_strip(ErrorWork *work) {
     }
 }
 
+// Adds the strip without decoding it, if every row equals its reference in codes and scales.
+static bool add_equal_strip(const ErrorWork *work, int64_t rows) {
+    Workspace *workspace = work->workspace;
+    const Rect a = work->subject.slab->rect;
+    const Rect r = work->reference.slab->rect;
+    double squares[TALL_ROWS];
+    for (int64_t i = 0; i < rows; i++) {
+        const int64_t row = work->offset.row + i;
+        squares[i] = 0;
+        for (int64_t col = 0; col < a.cols; col += CELL_RUN_VALUES) {
+            const double run = workspace->kernels->equal_cells(
+                &work->subject, (Position){a.row + row, a.col + col}, &work->reference,
+                (Position){r.row + row, r.col + col}, min_i64(CELL_RUN_VALUES, a.cols - col));
+            if (run < 0)
+                return false;
+            squares[i] += run;
+        }
+    }
+    for (int64_t i = 0; i < rows; i++)
+        error_sums_merge(&workspace->rows[i].error,
+                         &(ErrorSums){.aa = squares[i], .rr = squares[i], .ar = squares[i]}, 0);
+    return true;
+}
+
 static TileShape shape_for(const Pass *pass, const Slab *subject, const Slab *reference) {
     int64_t unit = scheme_tile_unit(&subject->scheme);
     if (reference)
@@ -279,6 +314,8 @@ void error_slab(Workspace *workspace, const Pass *pass, const Slab *subject, con
         work.reference = decoder_for(reference);
         r = side_of(&workspace->reference, &work.reference, scheme_is_wide(&reference->scheme));
     }
+    const bool may_be_equal = pass->kind == PASS_COMPARE && reference &&
+                              slab_has_e2m1_cells(subject) && slab_has_e2m1_cells(reference);
     const Rect rect = subject->rect;
     for (; work.offset.row < rect.rows; work.offset.row += work.shape.rows) {
         const int64_t rows = min_i64(work.shape.rows, rect.rows - work.offset.row);
@@ -286,7 +323,8 @@ void error_slab(Workspace *workspace, const Pass *pass, const Slab *subject, con
             preview_strip(&work);
         if (subject->origin.col == 0)
             open_rows(&work, rows);
-        for (work.offset.col = 0; work.offset.col < rect.cols; work.offset.col += work.shape.cols)
+        work.offset.col = may_be_equal && add_equal_strip(&work, rows) ? rect.cols : 0;
+        for (; work.offset.col < rect.cols; work.offset.col += work.shape.cols)
             add_tile(&work, a, r);
         if (subject->origin.col + rect.cols == pass->width)
             close_rows(&work, rows, tally);

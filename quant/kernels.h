@@ -6,8 +6,9 @@
 
 enum {
     RUN_VALUES = 2048, // the most that a kernel takes from one row at once, so that it stays in L1
-    RUN_UNIT = 32,     // counts of floats are multiples of this, and of a block; pad with zeros
-    RUN_SLACK = 512,   // floats after any buffer that a kernel may read or overwrite
+    CELL_RUN_VALUES = 8 * RUN_VALUES, // or, where it only looks at codes and scales
+    RUN_UNIT = 32,   // counts of floats are multiples of this, and of a block; pad with zeros
+    RUN_SLACK = 512, // floats after any buffer that a kernel may read or overwrite
 };
 
 typedef struct {
@@ -32,6 +33,13 @@ typedef struct {
     void (*moments)(const float *values, int64_t count, Moments *moments);
     void (*count_keys)(const float *values, int64_t count, uint32_t *keys);
 
+    // Adds each of 256 elements times `scale`, as many times as `counts` says.
+    void (*add_counted)(const float *elements, float scale, const uint32_t *counts,
+                        Moments *moments, uint32_t *keys);
+
+    // Adds both nibbles of each byte to 16 counts.
+    void (*count_nibbles)(const uint8_t *bytes, int64_t count, uint64_t *counts);
+
     // The index of the first count that is not zero, from `first` on, or else `end`.
     int32_t (*next_count)(const uint32_t *counts, int32_t first, int32_t end);
 
@@ -42,12 +50,17 @@ typedef struct {
     void (*choose_scales)(const Encoder *encoder, const float *values, int64_t count,
                           const float *basis, float *scales);
 
-    // `codes` may be NULL.
-    void (*quantise)(const Encoder *encoder, const float *values, int64_t count,
-                     const float *scales, float *results, uint8_t *codes);
+    // Returns what `compare` would, of the results against the values. `codes` may be NULL.
+    ErrorSums (*quantise)(const Encoder *encoder, const float *values, int64_t count,
+                          const float *scales, float *results, uint8_t *codes);
 
     // Without first_mismatch.
     ErrorSums (*compare)(const float *values, const float *references, int64_t count);
+
+    // Shows without decoding them that two runs of E2M1 cells, the same in codes and in scales, are
+    // equal, and gives their sum of squares. Negative if it cannot. See slab_has_e2m1_cells.
+    double (*equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
+                          int64_t count);
 } Kernels;
 
 extern const Kernels reference_kernels;
@@ -59,6 +72,14 @@ const Kernels *kernels_at(int32_t index);
 // The fastest, unless QUANTSCOPE_KERNELS in the environment names another of those.
 const Kernels *kernels_best(void);
 
+static inline int64_t first_mismatch(const ErrorSums *sums, const float *values,
+                                     const float *references) {
+    int64_t first = 0;
+    while (sums->mismatches && values[first] == references[first])
+        first++;
+    return first;
+}
+
 // `compare` for any count up to RUN_VALUES, with its first mismatch.
 static inline ErrorSums kernels_compare(const Kernels *kernels, const float *values,
                                         const float *references, int64_t count) {
@@ -66,9 +87,7 @@ static inline ErrorSums kernels_compare(const Kernels *kernels, const float *val
     ErrorSums sums = kernels->compare(values, references, whole);
     for (int64_t i = whole; i < count; i++)
         error_sums_add_pair(&sums, values[i], references[i], i);
-    sums.first_mismatch = 0;
-    while (sums.mismatches && values[sums.first_mismatch] == references[sums.first_mismatch])
-        sums.first_mismatch++;
+    sums.first_mismatch = first_mismatch(&sums, values, references);
     return sums;
 }
 

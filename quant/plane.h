@@ -75,8 +75,8 @@ SHARED BitPlace plane_locate(const Plane *plane, Position field, int32_t bit) {
     }
     const int64_t word = plane->down_word;
     const int64_t position = stream_bit(plane, word ? row : col, bit);
-    place.line = word ? position / (8 * word) : row;
-    place.byte = word ? col * word + position / 8 % word : position / 8;
+    place.line = word ? quotient(position, 8 * word) : row;
+    place.byte = word ? (col - place.line) * word + position / 8 : position / 8;
     place.shift = (int32_t)(position % 8);
     return place;
 }

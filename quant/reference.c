@@ -44,6 +44,21 @@ static void count_keys(const float *values, int64_t count, uint32_t *keys) {
         keys[float_bits(values[i]) >> 16]++;
 }
 
+static void add_counted(const float *elements, float scale, const uint32_t *counts, Moments *tally,
+                        uint32_t *keys) {
+    for (int32_t code = 0; code < 256; code++) {
+        moments_add(tally, elements[code] * scale, counts[code]);
+        keys[float_bits(elements[code] * scale) >> 16] += counts[code];
+    }
+}
+
+static void count_nibbles(const uint8_t *bytes, int64_t count, uint64_t *counts) {
+    for (int64_t i = 0; i < count; i++) {
+        counts[bytes[i] & 15]++;
+        counts[bytes[i] >> 4]++;
+    }
+}
+
 static int32_t next_count(const uint32_t *counts, int32_t first, int32_t end) {
     while (first < end && counts[first] == 0)
         first++;
@@ -68,8 +83,15 @@ static void choose_scales(const Encoder *encoder, const float *values, int64_t c
     }
 }
 
-static void quantise(const Encoder *encoder, const float *values, int64_t count,
-                     const float *scales, float *results, uint8_t *codes) {
+static ErrorSums compare(const float *values, const float *references, int64_t count) {
+    ErrorSums sums = {0};
+    for (int64_t i = 0; i < count; i++)
+        error_sums_add_pair(&sums, values[i], references[i], i);
+    return sums;
+}
+
+static ErrorSums quantise(const Encoder *encoder, const float *values, int64_t count,
+                          const float *scales, float *results, uint8_t *codes) {
     for (int64_t i = 0; i < count; i++) {
         const float divisor = scales[i / encoder_run(encoder)] * encoder->global;
         const float rounded = encoder_round(encoder, values[i], divisor);
@@ -77,13 +99,16 @@ static void quantise(const Encoder *encoder, const float *values, int64_t count,
         if (codes)
             codes[i] = (uint8_t)encoder_code(encoder, rounded);
     }
+    return compare(results, values, count);
 }
 
-static ErrorSums compare(const float *values, const float *references, int64_t count) {
+static double equal_cells(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
+                          int64_t count) {
     ErrorSums sums = {0};
-    for (int64_t i = 0; i < count; i++)
-        error_sums_add_pair(&sums, values[i], references[i], i);
-    return sums;
+    for (int64_t i = 0; i < count && !sums.mismatches; i++, in_a.col++, in_b.col++)
+        error_sums_add_pair(&sums, slab_scaled_value(a->slab, in_a),
+                            slab_scaled_value(b->slab, in_b), i);
+    return sums.mismatches || sums.non_finite ? -1 : sums.rr;
 }
 
 const Kernels reference_kernels = {
@@ -96,9 +121,12 @@ const Kernels reference_kernels = {
     .range_of_halves = range_of_halves,
     .moments = moments,
     .count_keys = count_keys,
+    .add_counted = add_counted,
+    .count_nibbles = count_nibbles,
     .next_count = next_count,
     .cell_amax = cell_amax,
     .choose_scales = choose_scales,
     .quantise = quantise,
     .compare = compare,
+    .equal_cells = equal_cells,
 };

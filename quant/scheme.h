@@ -63,6 +63,12 @@ SHARED bool scheme_has(const Scheme *scheme, PlaneRole role) {
     return plane_exists(&scheme->planes[role]);
 }
 
+// Whether a value is just its element times its scale, before any rotation.
+SHARED bool scheme_only_multiplies(const Scheme *scheme) {
+    return scheme->kind == SCHEME_SCALED && !scheme_has(scheme, PLANE_ZEROS) &&
+           scheme->code_bias == 0 && scheme->gain == 0 && !scheme->scale_divides;
+}
+
 // A stored matrix of plain numbers.
 Scheme scheme_plain(Element element, int32_t bits, int64_t rows, int64_t cols);
 

@@ -42,6 +42,25 @@ bool slab_codes_are_dense(const Slab *slab) {
                slab->rect.rows * slab->rect.cols * slab->scheme.planes[PLANE_CODES].bits;
 }
 
+bool slab_is_countable(const Slab *slab) {
+    const Scheme *scheme = &slab->scheme;
+    const Plane *codes = &scheme->planes[PLANE_CODES];
+    const Plane *scales = &scheme->planes[PLANE_SCALES];
+    return scheme_only_multiplies(scheme) && slab_codes_are_dense(slab) &&
+           scheme->facet == FACET_VALUES && !scheme->transposed && !scheme->rotation &&
+           !scales->flat && !scales->grouped && !scheme_has(scheme, PLANE_OUTER_SCALES) &&
+           (codes->bits == 4 || codes->bits == 8) && codes->element != ELEMENT_TABLE &&
+           !codes->down_word && !codes->flat && !codes->transposed &&
+           codes->order <= ORDER_HIGH_FIRST;
+}
+
+bool slab_has_e2m1_cells(const Slab *slab) {
+    const Plane *codes = &slab->scheme.planes[PLANE_CODES];
+    const int64_t block = slab->scheme.planes[PLANE_SCALES].block_cols;
+    return codes->element == ELEMENT_E2M1 && codes->order == ORDER_LOW_FIRST &&
+           slab_is_countable(slab) && (block == 16 || block == 32) && slab->rect.cols % block == 0;
+}
+
 Slab slab_flattened(const Slab *slab) {
     const Plane *codes = &slab->scheme.planes[PLANE_CODES];
     if (!scheme_is_plain(&slab->scheme) || !slab_codes_are_dense(slab) || codes->bits % 8 != 0)

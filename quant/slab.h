@@ -35,6 +35,13 @@ Slab slab_facet(const Slab *slab, Facet facet);
 // Whether the codes' window holds the codes of the slab's values and nothing else.
 bool slab_codes_are_dense(const Slab *slab);
 
+// Whether a value is just its code's element times its scale, with the codes in whole bytes along
+// its row. Such a slab can be counted instead of decoded.
+bool slab_is_countable(const Slab *slab);
+
+// And whether those codes are E2M1, low nibble first, in whole blocks of 16 or 32.
+bool slab_has_e2m1_cells(const Slab *slab);
+
 // For a pass to which order does not matter: plain numbers as one long row, which is faster than
 // many short ones. Anything else stays as it is.
 Slab slab_flattened(const Slab *slab);
@@ -75,7 +82,8 @@ SHARED uint64_t slab_field(const Slab *slab, PlaneRole role, Position field) {
 // Which field of a plane serves a position of the stored matrix.
 SHARED Position slab_field_for(const Slab *slab, PlaneRole role, Position stored) {
     const Plane *plane = &slab->scheme.planes[role];
-    Position field = {stored.row / plane->block_rows, stored.col / plane->block_cols};
+    Position field = {quotient(stored.row, plane->block_rows),
+                      quotient(stored.col, plane->block_cols)};
     if (plane->flat) {
         field.row = 0;
         field.col = (stored.row * slab->scheme.cols + stored.col) / plane->block_cols;

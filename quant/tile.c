@@ -10,12 +10,6 @@ int64_t scheme_tile_unit(const Scheme *scheme) {
     return scheme->kind == SCHEME_TRELLIS ? 128 : max_i64(RUN_UNIT, scheme->rotation);
 }
 
-Rect tile_rect(Rect slab, TileShape shape, Position offset) {
-    return (Rect){slab.row + offset.row, slab.col + offset.col,
-                  min_i64(shape.rows, slab.rows - offset.row),
-                  min_i64(shape.cols, slab.cols - offset.col)};
-}
-
 static void decode_stored(const Kernels *kernels, const Decoder *decoder, Rect stored, float *out,
                           int64_t stride) {
     switch (decoder->slab->scheme.kind) {

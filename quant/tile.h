@@ -29,7 +29,11 @@ TileShape tile_shape(int64_t width, bool tall, int64_t unit);
 int64_t scheme_tile_unit(const Scheme *scheme);
 
 // The part of a slab's rectangle in the tile that starts `offset` into it.
-Rect tile_rect(Rect slab, TileShape shape, Position offset);
+static inline Rect tile_rect(Rect slab, TileShape shape, Position offset) {
+    return (Rect){slab.row + offset.row, slab.col + offset.col,
+                  min_i64(shape.rows, slab.rows - offset.row),
+                  min_i64(shape.cols, slab.cols - offset.col)};
+}
 
 // `scratch` is overwritten when the scheme is transposed.
 void tile_decode(Tile *tile, const Kernels *kernels, const Decoder *decoder, Rect rect,

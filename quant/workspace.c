@@ -11,7 +11,7 @@ void pass_add_slab(Workspace *workspace, const Pass *pass, const Slab *subject,
 }
 
 void pass_end_band(Workspace *workspace, Tally *tally) {
-    stats_flush(workspace, &tally->stats);
+    counter_flush(&workspace->counter, workspace->kernels, &tally->stats);
 }
 
 bool pass_is_tall(const Pass *pass, const Scheme *subject, const Scheme *reference) {

@@ -2,16 +2,9 @@
 // next.
 #pragma once
 
+#include "quant/counter.h"
 #include "quant/pass.h"
 #include "quant/tile.h"
-
-// The counts that stats_slab has not yet moved to a tally.
-typedef enum {
-    COUNTING_NOTHING,
-    COUNTING_KEYS,   // top halves of decoded values
-    COUNTING_HALVES, // 16-bit codes
-    COUNTING_PAIRS,  // a scale byte and a code byte
-} Counting;
 
 typedef struct {
     ErrorSums error, trials[TARGET_LIMIT], after[TARGET_LIMIT];
@@ -29,10 +22,7 @@ typedef struct {
     float row_amax[TALL_ROWS];
     RowSums rows[TALL_ROWS];
 
-    Counting counting;
-    Scheme counted_scheme;
-    float counted_global;
-    uint32_t counts[HISTOGRAM_KEYS];
+    Counter counter;
 } Workspace;
 
 // Where the first encoder's result for a rectangle goes. Its first column is a multiple of CELL.
@@ -61,6 +51,5 @@ void pass_preview_slab(Workspace *workspace, const Pass *pass, const Slab *subje
 // The parts of pass_add_slab.
 void range_slab(Workspace *workspace, const Slab *slab, RangeTally *range);
 void stats_slab(Workspace *workspace, const Slab *slab, StatsTally *stats);
-void stats_flush(Workspace *workspace, StatsTally *stats);
 void error_slab(Workspace *workspace, const Pass *pass, const Slab *subject, const Slab *reference,
                 const Output *output, Tally *tally);

@@ -17,25 +17,25 @@ static _Noreturn void out_of_memory(void) {
     exit(2);
 }
 
-static void *granted(void *memory) {
+void *memory_granted(void *memory) {
     if (!memory)
         out_of_memory();
     return memory;
 }
 
 void *memory_zeroed(size_t count, size_t size) {
-    return granted(calloc(count ? count : 1, size));
+    return memory_granted(calloc(count ? count : 1, size));
 }
 
 void *memory_aligned(size_t size) {
-    return granted(aligned_alloc(CACHE_LINE, (size / CACHE_LINE + 1) * CACHE_LINE));
+    return memory_granted(aligned_alloc(CACHE_LINE, (size / CACHE_LINE + 1) * CACHE_LINE));
 }
 
 void *memory_reserve(void *items, int64_t count, int64_t *capacity, size_t size) {
     if (count < *capacity)
         return items;
     *capacity = count + count / 2 + 8;
-    return granted(reallocarray(items, (size_t)*capacity, size));
+    return memory_granted(reallocarray(items, (size_t)*capacity, size));
 }
 
 static char *formatted(const char *format, va_list arguments) {

@@ -17,6 +17,7 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+NEVER_NULL void *memory_granted(void *memory); // checks what a library allocated
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_aligned(size_t size); // to a cache line, and not zeroed
 NEVER_NULL void *memory_reserve(void *items, int64_t count, int64_t *capacity, size_t size);

@@ -15,6 +15,14 @@ int32_t KERNEL(next_count)(const uint32_t *counts, int32_t first, int32_t end);
 void KERNEL(cell_amax)(const float *values, int64_t count, float *amax);
 void KERNEL(choose_scales)(const Encoder *encoder, const float *values, int64_t count,
                            const float *basis, float *scales);
-void KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
-                      const float *scales, float *results, uint8_t *codes);
+ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
+                           const float *scales, float *results, uint8_t *codes);
 ErrorSums KERNEL(compare)(const float *values, const float *references, int64_t count);
+void KERNEL(add_counted)(const float *elements, float scale, const uint32_t *counts,
+                         Moments *moments, uint32_t *keys);
+void KERNEL(count_nibbles)(const uint8_t *bytes, int64_t count, uint64_t *counts);
+double KERNEL(equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
+                           int64_t count);
+
+// The scale of each cell in a run of up to CELL_RUN_VALUES, for equal_cells.
+void KERNEL(cell_scales)(const Decoder *decoder, Position stored, int64_t count, float *out);

@@ -79,8 +79,8 @@ static void load_by_blocks(const Decoder *decoder, PlaneRole role, Position stor
                            Factors *factors) {
     const Slab *slab = decoder->slab;
     const int64_t block = slab->scheme.planes[role].block_cols;
-    const int64_t lead = distance_along(&slab->scheme, role, stored) % block;
-    const int64_t fields = ceil_div(lead + count, block);
+    const int64_t lead = distance_along(&slab->scheme, role, stored) - factors->loaded.col * block;
+    const int64_t fields = quotient(lead + count - 1, block) + 1;
     load_applied(decoder, role, factors->loaded, fields, factors->values);
     if (role == PLANE_SCALES && scheme_has(&slab->scheme, PLANE_OUTER_SCALES))
         apply_outer_scales(slab, stored, lead, fields, factors->values);
@@ -116,7 +116,8 @@ static void load_factors(const Decoder *decoder, PlaneRole role, Position stored
     const Scheme *scheme = &decoder->slab->scheme;
     const Plane *plane = &scheme->planes[role];
     if (!plane_exists(plane)) {
-        factors->values[0] = role == PLANE_SCALES ? slab_scale(decoder->slab, stored) : 0;
+        factors->values[0] =
+            role == PLANE_SCALES ? SCALE_WITH_GLOBAL(scheme, 1, decoder->global) : 0;
         factors->blocks = (BlockFactors){factors->values, 62, 0};
         return;
     }
@@ -125,8 +126,8 @@ static void load_factors(const Decoder *decoder, PlaneRole role, Position stored
         return;
     factors->loaded = field;
     factors->blocks = (BlockFactors){factors->values, 0, 0};
-    const int64_t groups = ceil_div(scheme->cols, plane->block_cols);
     const bool by_column = is_grouped_by_column(scheme, role);
+    const int64_t groups = by_column ? ceil_div(scheme->cols, plane->block_cols) : 0;
     if ((role == PLANE_ZEROS && scheme->zero_rule == ZERO_PLUS_ONE_CARRIED) ||
         (by_column && (groups > GROUP_LIMIT || scheme->planes[PLANE_GROUPS].bits != 32)))
         load_one_by_one(decoder->slab, role, stored, count, factors->values);
@@ -176,11 +177,6 @@ static void rotate(float *values, int64_t count, int32_t length) {
             rotate_step(values, count, stride);
 }
 
-static bool only_multiplies(const Scheme *scheme) {
-    return !scheme_has(scheme, PLANE_ZEROS) && scheme->code_bias == 0 && scheme->gain == 0 &&
-           !scheme->scale_divides;
-}
-
 static void decode_row(const Decoder *decoder, Position stored, int64_t count, Factors *scales,
                        Factors *zeros, float *out) {
     const Scheme *scheme = &decoder->slab->scheme;
@@ -191,7 +187,7 @@ static void decode_row(const Decoder *decoder, Position stored, int64_t count, F
             reals_store(out + i, factors_at(&scales->blocks, i));
         return;
     }
-    if (scales->blocks.shift && only_multiplies(scheme)) {
+    if (scales->blocks.shift && scheme_only_multiplies(scheme)) {
         KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, &scales->blocks, out);
     } else {
         load_factors(decoder, PLANE_ZEROS, stored, count, zeros);
@@ -205,7 +201,7 @@ static void decode_row(const Decoder *decoder, Position stored, int64_t count, F
 static bool is_unscaled(const Scheme *scheme) {
     if (scheme->facet != FACET_VALUES)
         return scheme->facet == FACET_CODES;
-    return only_multiplies(scheme) && !scheme_has(scheme, PLANE_SCALES) &&
+    return scheme_only_multiplies(scheme) && !scheme_has(scheme, PLANE_SCALES) &&
            !scheme_has(scheme, PLANE_GLOBAL) && !scheme->rotation;
 }
 
@@ -224,4 +220,20 @@ void KERNEL(decode_scaled)(const Decoder *decoder, Rect stored, float *out, int6
         (decoder, PLANE_CODES, run_start(decoder->slab, PLANE_CODES, start), count, NULL, out);
         else decode_row(decoder, start, count, &scales, &zeros, out);
     }
+}
+
+void KERNEL(cell_scales)(const Decoder *decoder, Position stored, int64_t count, float *out) {
+    static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const Plane *plane = &decoder->slab->scheme.planes[PLANE_SCALES];
+    const int32_t shift = __builtin_ctzll((uint64_t)plane->block_cols / CELL);
+    const int64_t blocks = count / CELL >> shift;
+    float by_block[CELL_RUN_VALUES / CELL + 2 * CELL];
+    float *loaded = shift ? by_block : out;
+    KERNEL(load_fields)
+    (decoder, PLANE_SCALES, slab_field_for(decoder->slab, PLANE_SCALES, stored), blocks, NULL,
+     loaded);
+    apply_global(decoder, blocks, loaded);
+    const Words repeated = words_load((const uint8_t *)lanes) >> shift;
+    for (int64_t cell = 0; shift && cell < count / CELL; cell += LANES)
+        reals_store(out + cell, table16_lookup(table16_load(by_block + (cell >> shift)), repeated));
 }

@@ -1,5 +1,5 @@
 // The encoders: a basis for each cell, a scale for each block, then the elements.
-#include "quant/vector/declarations.h"
+#include "quant/vector/sums.h"
 
 enum { VECTORS_PER_CELL = CELL / LANES, RUN_CELLS = RUN_VALUES / CELL };
 
@@ -53,22 +53,33 @@ RULE void fold_list(const float *from, int64_t count, Fold fold, float *to) {
                     fold_pair(reals_load(from + i), reals_load(from + i + LANES), fold));
 }
 
-// Each block's error under the given scales, in the units that `first_scales` set.
-static void block_errors(const Encoder *encoder, const float *values, int64_t count,
-                         const float *scales, const float *first_scales, float *errors) {
-    const int32_t shift = encoder->block_cols == CELL ? 0 : 1;
-    const Ties ties = encoder->ties;
+RULE void cell_errors(const float *values, int64_t count, const float *divisors, const float *units,
+                      int32_t shift, Ties ties, float *errors) {
     for (int64_t first = 0; first < count / CELL; first += LANES) {
         Reals parts[CELL];
 #pragma GCC unroll 16
         for (int32_t part = 0; part < CELL; part++) {
             const int64_t block = (first + part / VECTORS_PER_CELL) >> shift;
-            const Reals unit = error_unit(reals_of(first_scales[block] * encoder->global));
             parts[part] = search_error(reals_load(values + first * CELL + part * LANES),
-                                       reals_of(scales[block] * encoder->global), unit, ties);
+                                       reals_of(divisors[block]), reals_of(units[block]), ties);
         }
         reals_store(errors + first, fold_vectors(parts, CELL, FOLD_SUM));
     }
+}
+
+// Each block's error under the given scales, in the units that `first_scales` set.
+static void block_errors(const Encoder *encoder, const float *values, int64_t count,
+                         const float *scales, const float *first_scales, float *errors) {
+    float divisors[RUN_CELLS + LANES], units[RUN_CELLS + LANES];
+    for (int64_t i = 0; i < count / encoder->block_cols; i += LANES) {
+        reals_store(divisors + i, reals_load(scales + i) * encoder->global);
+        reals_store(units + i, error_unit(reals_load(first_scales + i) * encoder->global));
+    }
+    const int32_t shift = encoder->block_cols == CELL ? 0 : 1;
+    if (encoder->ties == TIES_EVEN)
+        cell_errors(values, count, divisors, units, shift, TIES_EVEN, errors);
+    else
+        cell_errors(values, count, divisors, units, shift, TIES_ZERO, errors);
     if (shift)
         fold_list(errors, count / CELL, FOLD_SUM, errors);
 }
@@ -91,14 +102,14 @@ static void try_rivals(const Encoder *encoder, const float *values, int64_t coun
 
 void KERNEL(choose_scales)(const Encoder *encoder, const float *values, int64_t count,
                            const float *basis, float *scales) {
-    float folded[RUN_CELLS / 2 + 2 * LANES] = {0};
+    float folded[RUN_CELLS / 2 + 2 * LANES];
     const Encoder fixed = *encoder;
     const int64_t run = encoder_run(encoder);
     for (int64_t width = CELL; width < run && fixed.rule != RULE_NONE; width *= 2) {
-        fold_list(basis, count / width, FOLD_MAX, folded);
+        fold_list(basis, quotient(count, width), FOLD_MAX, folded);
         basis = folded;
     }
-    const int64_t blocks = count / run;
+    const int64_t blocks = quotient(count, run);
     for (int64_t i = 0; i < blocks; i += LANES)
         reals_store(scales + i, block_scale(&fixed, reals_load(basis + i)));
     if (rule_searches(fixed.rule))
@@ -113,39 +124,44 @@ typedef struct {
     uint8_t *codes;
 } Quantising;
 
-RULE void quantise_as(Quantising job, Element element, Ties ties, bool with_codes) {
+RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties, bool with_codes) {
     const Encoder encoder = *job.encoder;
     const Grid grid = grid_of(element, encoder.bits);
     const int32_t shift = __builtin_ctzll((uint64_t)encoder_run(&encoder));
+    ErrorLanes lanes = {0};
 #pragma GCC unroll 2
     for (int64_t cell = 0; cell < job.count; cell += CELL) {
         const Reals divisor = reals_of(job.divisors[cell >> shift]);
         for (int64_t i = cell; i < cell + CELL; i += LANES) {
-            const Reals rounded =
-                round_to_element(reals_load(job.values + i) / divisor, element, grid, ties);
+            const Reals value = reals_load(job.values + i);
+            const Reals rounded = round_to_element(value / divisor, element, grid, ties);
             reals_store(job.results + i, rounded * divisor);
+            error_step(&lanes, rounded * divisor, value);
             if (with_codes)
                 words_store_u8(job.codes + i, encoder_code(&encoder, rounded));
         }
     }
+    return lanes;
 }
 
-void KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
-                      const float *scales, float *results, uint8_t *codes) {
+ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
+                           const float *scales, float *results, uint8_t *codes) {
     float divisors[RUN_CELLS + LANES];
-    const int64_t blocks = count / encoder_run(encoder);
+    const int64_t blocks = quotient(count, encoder_run(encoder));
     for (int64_t i = 0; i < blocks; i += LANES)
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
     Quantising job = {encoder, values, divisors, count, NULL, NULL};
     job.results = results;
     job.codes = codes;
     const Element element = encoder->element;
+    ErrorLanes lanes;
     if (codes)
-        quantise_as(job, element, encoder->ties, true);
+        lanes = quantise_as(job, element, encoder->ties, true);
     else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1)
-        quantise_as(job, ELEMENT_E2M1, TIES_EVEN, false);
+        lanes = quantise_as(job, ELEMENT_E2M1, TIES_EVEN, false);
     else if (encoder->ties == TIES_EVEN && element == ELEMENT_E4M3)
-        quantise_as(job, ELEMENT_E4M3, TIES_EVEN, false);
+        lanes = quantise_as(job, ELEMENT_E4M3, TIES_EVEN, false);
     else
-        quantise_as(job, element, encoder->ties, false);
+        lanes = quantise_as(job, element, encoder->ties, false);
+    return error_finish(lanes, results, values, count);
 }

@@ -1,5 +1,7 @@
 #include "quant/vector/fields.h"
 
+#include "quant/vector/sums.h"
+
 // How fields get from bytes into the low bits of words. The bits above them are left as they come.
 typedef enum {
     FROM_EIGHTS,     // up to 4 bits: eight fields lie in one word
@@ -10,7 +12,15 @@ typedef enum {
     FROM_WORDS_DOWN, // packed down in words, where a field may straddle two lines
 } Packing;
 
-typedef enum { AS_TABLE, AS_MINIFLOAT, AS_E8M0, AS_HALF, AS_FLOAT, AS_INTEGER } Meaning;
+typedef enum {
+    AS_TABLE,
+    AS_MINIFLOAT,
+    AS_FINITE_E4M3,
+    AS_E8M0,
+    AS_HALF,
+    AS_FLOAT,
+    AS_INTEGER
+} Meaning;
 
 typedef struct {
     const uint8_t *bytes;
@@ -32,7 +42,7 @@ RULE Words load_fours(const FieldRun *run, int64_t index) {
 
 // `lane` is index % CELL, which unrolling makes a constant.
 RULE Words load_words(const FieldRun *run, Packing packing, int64_t index, int32_t lane) {
-    const uint8_t *eight = run->bytes + (index >> 3) * run->bits;
+    const uint8_t *eight = run->bytes + (uint64_t)index / 8 * (uint32_t)run->bits;
     switch (packing) {
     case FROM_EIGHTS:
         return words_of_eights(load_u32(eight), load_u32(eight + run->bits)) >>
@@ -88,6 +98,8 @@ RULE Reals load_values(const FieldRun *run, Packing packing, Meaning meaning, Ta
                        int64_t index, int32_t lane) {
     if (meaning == AS_HALF && packing == FROM_HALVES)
         return reals_load_f16(run->bytes + 2 * index);
+    if (meaning == AS_FINITE_E4M3) // a float16 with the same fields is 256 times too small
+        return reals_from_halves(halves_from_i8(run->bytes + index) << 7 & 0xbfff) * 256.0F;
     const Words codes = load_words(run, packing, index, lane);
     switch (meaning) {
     case AS_TABLE: return table16_lookup(table, codes);
@@ -103,6 +115,7 @@ RULE void load_run(FieldRun run, Packing packing, Meaning meaning, int64_t count
                    const BlockFactors *factors, float *restrict out) {
     const Table16 table = table16_load(run.table);
     if (!factors) {
+#pragma GCC unroll 2
         for (int64_t cell = 0; cell < count; cell += CELL)
             for (int32_t lane = 0; lane < CELL; lane += LANES)
                 reals_store(out + cell + lane,
@@ -110,6 +123,7 @@ RULE void load_run(FieldRun run, Packing packing, Meaning meaning, int64_t count
         return;
     }
     const BlockFactors blocks = *factors;
+#pragma GCC unroll 2
     for (int64_t cell = 0; cell < count; cell += CELL) {
         const Reals factor = block_factor(&blocks, cell);
         for (int32_t lane = 0; lane < CELL; lane += LANES)
@@ -126,15 +140,23 @@ RULE FieldRun known(FieldRun run, int32_t bits, Element element) {
     return run;
 }
 
-static bool load_bytes(FieldRun run, int64_t count, const BlockFactors *factors, float *out) {
+RULE bool has_e4m3_nan(const uint8_t *bytes, int64_t count) {
+    Words carries = words_of(0);
+    for (int64_t i = 0; i < count; i += 4 * LANES)
+        carries |= (words_load(bytes + i) & 0x7f7f7f7f) + 0x01010101;
+    return any_bit(carries & 0x80808080);
+}
+
+RULE bool load_bytes(FieldRun run, int64_t count, const BlockFactors *factors, float *out) {
     const FieldRun whole = known(run, 8, run.element);
     if (run.bits <= 4)
         load_run(run, FROM_BYTES, AS_TABLE, count, factors, out);
     else if (run.bits != 8 || run.element == ELEMENT_TABLE)
         return false;
-    else if (run.element == ELEMENT_E4M3)
-        load_run(known(run, 8, ELEMENT_E4M3), FROM_BYTES, AS_MINIFLOAT, count, factors, out);
-    else if (run.element == ELEMENT_E4M3FNUZ || run.element == ELEMENT_E5M2FNUZ)
+    else if (run.element == ELEMENT_E4M3 && !has_e4m3_nan(run.bytes, count))
+        load_run(whole, FROM_BYTES, AS_FINITE_E4M3, count, factors, out);
+    else if (run.element == ELEMENT_E4M3 || run.element == ELEMENT_E4M3FNUZ ||
+             run.element == ELEMENT_E5M2FNUZ)
         load_run(whole, FROM_BYTES, AS_MINIFLOAT, count, factors, out);
     else if (run.element == ELEMENT_E5M2)
         load_run(whole, FROM_BYTES, AS_HALF, count, factors, out);
@@ -218,17 +240,19 @@ static bool load_vectors(const Decoder *decoder, PlaneRole role, Position first,
                     .element = element_to_load(&slab->scheme, role)};
     if (plane->down_word) {
         const BitPlace place = plane_locate(plane, first, 0);
-        const int32_t byte_in_word = (int32_t)(place.byte % plane->down_word);
+        const int32_t byte_in_word = (int32_t)(place.byte - first.col * plane->down_word);
         run.bytes = slab_byte(slab, role, place) - byte_in_word;
         run.shift = 8 * byte_in_word + place.shift;
         if (plane->down_word == 4)
             return load_down_words(run, slab->planes[role].window.bytes, count, factors, out);
-        return plane->down_word == 1 && 8 % run.bits == 0 && load_bytes(run, count, factors, out);
+        if (plane->down_word != 1 || 8 % run.bits != 0)
+            return false;
+    } else {
+        run.bytes = slab_byte(slab, role, (BitPlace){first.row, first.col * run.bits / 8, 0});
+        if (run.bits < 8)
+            return first.col % 8 == 0 && load_narrow(run, plane->order, count, factors, out);
     }
-    run.bytes = slab_byte(slab, role, (BitPlace){first.row, first.col * run.bits / 8, 0});
-    if (run.bits < 8)
-        return first.col % 8 == 0 && load_narrow(run, plane->order, count, factors, out);
-    return run.bits == 8 ? load_bytes(run, count, factors, out)
+    return run.bits <= 8 ? load_bytes(run, count, factors, out)
                          : load_wide(run, count, factors, out);
 }
 

@@ -13,7 +13,10 @@
 //   words_store_u8           narrow and store
 //   words_of_eights          the first word in lanes 0 to 7, the second in any others
 //   reals_from_f16           the low half of each word
-//   reals_load_f16
+//   reals_from_halves        float16
+//   halves_from_i8           load and widen
+//   byte_lanes_table, _lookup     16 bytes, by indices below 16
+//   byte_lanes_sums               of each eight bytes, in the even words
 //   table16_load, _lookup    by the low four bits of each word
 #pragma once
 
@@ -29,6 +32,8 @@
 typedef float Reals __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
+typedef uint8_t ByteLanes __attribute__((vector_size(4 * LANES)));
 
 RULE Reals reals_of(float value) {
     return value - (Reals){0};
@@ -102,3 +107,17 @@ RULE uint64_t load_u64(const uint8_t *from) {
 #else
 #include "quant/vector/lanes_portable.h"
 #endif
+
+RULE Reals reals_load_f16(const uint8_t *from) {
+    Halves halves;
+    memcpy(&halves, from, sizeof halves);
+    return reals_from_halves(halves);
+}
+
+RULE ByteLanes low_nibbles(ByteLanes bytes) {
+    return bytes & 15;
+}
+
+RULE ByteLanes high_nibbles(ByteLanes bytes) {
+    return (ByteLanes)((Words)bytes >> 4) & 15;
+}

@@ -97,8 +97,24 @@ RULE Reals reals_from_f16(Words codes) {
     return _mm256_cvtph_ps(words_narrowed(codes & 0xffff));
 }
 
-RULE Reals reals_load_f16(const uint8_t *from) {
-    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)from));
+RULE Reals reals_from_halves(Halves halves) {
+    return _mm256_cvtph_ps((__m128i)halves);
+}
+
+RULE Halves halves_from_i8(const uint8_t *from) {
+    return (Halves)_mm_cvtepi8_epi16(_mm_loadu_si64(from));
+}
+
+RULE ByteLanes byte_lanes_table(const uint8_t *entries) {
+    return (ByteLanes)_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i_u *)entries));
+}
+
+RULE ByteLanes byte_lanes_lookup(ByteLanes table, ByteLanes indices) {
+    return (ByteLanes)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+}
+
+RULE Words byte_lanes_sums(ByteLanes bytes) {
+    return (Words)_mm256_sad_epu8((__m256i)bytes, _mm256_setzero_si256());
 }
 
 RULE Table16 table16_load(const float *entries) {

@@ -82,8 +82,24 @@ RULE Reals reals_from_f16(Words codes) {
     return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)codes));
 }
 
-RULE Reals reals_load_f16(const uint8_t *from) {
-    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i_u *)from));
+RULE Reals reals_from_halves(Halves halves) {
+    return _mm512_cvtph_ps((__m256i)halves);
+}
+
+RULE Halves halves_from_i8(const uint8_t *from) {
+    return (Halves)_mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i_u *)from));
+}
+
+RULE ByteLanes byte_lanes_table(const uint8_t *entries) {
+    return (ByteLanes)_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i_u *)entries));
+}
+
+RULE ByteLanes byte_lanes_lookup(ByteLanes table, ByteLanes indices) {
+    return (ByteLanes)_mm512_shuffle_epi8((__m512i)table, (__m512i)indices);
+}
+
+RULE Words byte_lanes_sums(ByteLanes bytes) {
+    return (Words)_mm512_sad_epu8((__m512i)bytes, _mm512_setzero_si512());
 }
 
 RULE Table16 table16_load(const float *entries) {

@@ -94,8 +94,16 @@ RULE Reals reals_from_f16(Words codes) {
     return (Reals)((Words)magnitude | (codes & 0x8000) << 16);
 }
 
-RULE Reals reals_load_f16(const uint8_t *from) {
-    return reals_from_f16(words_from_u16(from));
+RULE Reals reals_from_halves(Halves halves) {
+    return reals_from_f16(__builtin_convertvector(halves, Words));
+}
+
+RULE Halves halves_from_i8(const uint8_t *from) {
+    return __builtin_convertvector(words_from_i8(from), Halves);
+}
+
+RULE ByteLanes byte_lanes_table(const uint8_t *entries) {
+    return (ByteLanes)words_load(entries);
 }
 
 RULE Table16 table16_load(const float *entries) {
@@ -111,4 +119,21 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
     const float *entries = table.entries;
     return (Reals){entries[at[0]], entries[at[1]], entries[at[2]], entries[at[3]]};
 #endif
+}
+
+RULE ByteLanes byte_lanes_lookup(ByteLanes table, ByteLanes indices) {
+#ifdef __aarch64__
+    return vqtbl1q_u8(table, indices);
+#else
+    ByteLanes found;
+    for (int32_t lane = 0; lane < 4 * LANES; lane++)
+        found[lane] = table[indices[lane]];
+    return found;
+#endif
+}
+
+RULE Words byte_lanes_sums(ByteLanes bytes) {
+    const Words pairs = ((Words)bytes & 0x00ff00ff) + ((Words)bytes >> 8 & 0x00ff00ff);
+    const Words fours = (pairs & 0xffff) + (pairs >> 16);
+    return (Words){fours[0] + fours[1], 0, fours[2] + fours[3], 0};
 }

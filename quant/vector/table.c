@@ -15,9 +15,12 @@ const Kernels KERNEL(kernels) = {
     .range_of_halves = KERNEL(range_of_halves),
     .moments = KERNEL(moments),
     .count_keys = KERNEL(count_keys),
+    .add_counted = KERNEL(add_counted),
+    .count_nibbles = KERNEL(count_nibbles),
     .next_count = KERNEL(next_count),
     .cell_amax = KERNEL(cell_amax),
     .choose_scales = KERNEL(choose_scales),
     .quantise = KERNEL(quantise),
     .compare = KERNEL(compare),
+    .equal_cells = KERNEL(equal_cells),
 };

@@ -23,12 +23,17 @@ static void check_target(const Target *target, Ties ties, const float *values) {
     static Result expected, actual;
     oracle_encode(target, ties, values, ROWS, COLS,
                   &(Encoded){expected.values, expected.codes, expected.scales});
+    double squared_error = 0;
+    for (int32_t i = 0; i < COUNT; i++)
+        squared_error += pow((double)expected.values[i] - values[i], 2);
     Slab slab = slab_of_floats(values, ROWS, COLS);
     const Output output = {slab.rect, {actual.values, actual.codes, actual.scales}};
     for (int32_t table = 0; table < kernels_count(); table++) {
         memset(&actual, 0xff, sizeof actual);
-        free(
-            run_pass(kernels_at(table), trial_of(target->name, ties, &slab), &slab, NULL, &output));
+        Tally *tally =
+            run_pass(kernels_at(table), trial_of(target->name, ties, &slab), &slab, NULL, &output);
+        assert_near(tally->trials[0].sums.dd, squared_error, 2e-6 * squared_error);
+        free(tally);
         for (int32_t i = 0; i < COUNT; i++)
             if (actual.values[i] != expected.values[i] ||
                 actual.scales[i / COLS * CELLS + i % COLS / CELL] != expected.scales[i] ||

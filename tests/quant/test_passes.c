@@ -16,7 +16,7 @@ static float *defined_values(const Slab *slab) {
 
 static void for_each_slab(uint64_t seed, Facet facet, SlabCheck check) {
     // Ragged, tiny, longer than a run, and a window inside a larger matrix.
-    const Rect rects[] = {{0, 0, 133, 75}, {0, 0, 1, 3}, {0, 0, 4, 2304}, {128, 256, 40, 256}};
+    const Rect rects[] = {{0, 0, 134, 75}, {0, 0, 1, 3}, {0, 0, 4, 2304}, {128, 256, 40, 256}};
     Random random = {seed};
     for (int32_t i = 0; i < SAMPLE_SCHEME_COUNT * COUNT_OF(rects) * 2; i++) {
         Rect rect = rects[i / 2 % COUNT_OF(rects)];
@@ -179,6 +179,61 @@ TEST(errors_equal_plain_sums) {
     for_each_slab(7, FACET_VALUES, check_comparison);
 }
 
+// The same values as MXFP4 and as NVFP4, under scales of 2^-7 and 2^-6.
+static void make_twins(Random *random, Rect rect, Slab *mxfp4, Slab *nvfp4) {
+    const Scheme mx = sample_scheme(SAMPLE_MXFP4, rect.rows, rect.cols);
+    const Scheme nv = sample_scheme(SAMPLE_NVFP4, rect.rows, rect.cols);
+    *mxfp4 = random_slab(random, &mx, rect, false);
+    *nvfp4 = random_slab(random, &nv, rect, false);
+    memcpy(plane_bytes(nvfp4, PLANE_CODES), mxfp4->bytes, (size_t)(rect.rows * rect.cols / 2));
+    memcpy(plane_bytes(nvfp4, PLANE_GLOBAL), &(float){0x1p-7F}, sizeof(float));
+    for (int64_t block = 0; block < rect.rows * rect.cols / 32; block++) {
+        const bool doubled = random_below(random, 2);
+        plane_bytes(mxfp4, PLANE_SCALES)[block] = doubled ? 121 : 120;
+        memset(plane_bytes(nvfp4, PLANE_SCALES) + 2 * block, doubled ? 0x40 : 0x38, 2);
+    }
+}
+
+TEST(the_shortcut_for_equal_fp4_misses_no_difference) {
+    Random random = {9};
+    for (int32_t round = 0; round < 60; round++) {
+        const Rect rect = {0, 0, 3, 32 * (1 + random_below(&random, round % 10 ? 40 : 700))};
+        Slab mxfp4, nvfp4;
+        make_twins(&random, rect, &mxfp4, &nvfp4);
+        const PlaneRole spoiled = round % 3 == 1 ? PLANE_CODES : PLANE_SCALES;
+        const int64_t size = rect.rows * nvfp4.planes[spoiled].window.bytes;
+        if (round % 3)
+            plane_bytes(&nvfp4, spoiled)[round % 2 ? size - 1 : random_below(&random, size)] ^= 1;
+        float *values = defined_values(&nvfp4);
+        float *references = defined_values(&mxfp4);
+        for (int32_t table = 0; table < kernels_count(); table++) {
+            Tally *tally =
+                run_pass(kernels_at(table), (Pass){.kind = PASS_COMPARE}, &nvfp4, &mxfp4, NULL);
+            assert_int_equal(tally->error.sums.mismatches > 0, round % 3 != 0);
+            check_error(&tally->error, values, references, rect);
+            free(tally);
+        }
+        free(values);
+        free(references);
+        free_slab(&mxfp4);
+        free_slab(&nvfp4);
+    }
+}
+
+// Few scales and many blocks, so that the buckets of nibbles fill.
+TEST(long_runs_under_one_scale_are_counted) {
+    Random random = {10};
+    Slab twins[2];
+    make_twins(&random, (Rect){0, 0, 50, 4000}, &twins[0], &twins[1]);
+    for (int32_t i = 0; i < 2; i++) {
+        float *values = defined_values(&twins[i]);
+        for (int32_t table = 0; table < kernels_count(); table++)
+            check_stats(kernels_at(table), &twins[i], values);
+        free(values);
+        free_slab(&twins[i]);
+    }
+}
+
 TEST(integers_beyond_double_precision_still_differ) {
     const Scheme scheme = scheme_plain(ELEMENT_INT, 64, 1, 3);
     static const int64_t first[64] = {16777217, (int64_t)1 << 60, 5};
@@ -216,6 +271,8 @@ int main(void) {
         cmocka_unit_test(statistics_equal_plain_sums),
         cmocka_unit_test(statistics_survive_a_large_mean_and_extreme_exponents),
         cmocka_unit_test(errors_equal_plain_sums),
+        cmocka_unit_test(the_shortcut_for_equal_fp4_misses_no_difference),
+        cmocka_unit_test(long_runs_under_one_scale_are_counted),
         cmocka_unit_test(integers_beyond_double_precision_still_differ),
         cmocka_unit_test(bins_count_exactly),
     };

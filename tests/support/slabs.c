@@ -152,10 +152,14 @@ Slab slab_of_floats(const float *values, int64_t rows, int64_t cols) {
     return slab;
 }
 
-void free_slab(Slab *slab) {
+uint8_t *plane_bytes(const Slab *slab, PlaneRole role) {
     uint8_t *bytes;
     memcpy(&bytes, &slab->bytes, sizeof bytes);
-    free(bytes);
+    return bytes + slab->planes[role].start;
+}
+
+void free_slab(Slab *slab) {
+    free(plane_bytes(slab, PLANE_CODES));
 }
 
 float defined_value(const Slab *slab, int64_t row, int64_t col) {

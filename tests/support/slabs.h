@@ -4,7 +4,7 @@
 #include "quant/random.h"
 #include "quant/workspace.h"
 
-enum { SAMPLE_SCHEME_COUNT = 44 };
+enum { SAMPLE_MXFP4 = 12, SAMPLE_NVFP4 = 13, SAMPLE_SCHEME_COUNT = 44 };
 
 // `cols` may be rounded up to what the arrangement needs.
 Scheme sample_scheme(int32_t index, int64_t rows, int64_t cols);
@@ -12,6 +12,7 @@ Scheme sample_scheme(int32_t index, int64_t rows, int64_t cols);
 // Release with free_slab. Floats are tame (finite, and near 1) unless `wild`.
 Slab random_slab(Random *random, const Scheme *scheme, Rect rect, bool wild);
 Slab slab_of_floats(const float *values, int64_t rows, int64_t cols);
+uint8_t *plane_bytes(const Slab *slab, PlaneRole role);
 void free_slab(Slab *slab);
 
 // By the definition in slab.h, as the weight is oriented, counted from the slab's first value.

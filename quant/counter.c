@@ -1,0 +1,184 @@
+#include "quant/counter.h"
+
+// A smaller block costs more to turn into statistics than to decode.
+enum { FEWEST_PER_BLOCK = 1024 };
+
+typedef struct {
+    Counter *counter;
+    const Kernels *kernels;
+    const Slab *slab;
+    StatsTally *stats;
+} Count;
+
+static uint32_t *start_counting(Count count, Counting counting, float global) {
+    Counter *counter = count.counter;
+    if (counter->counting != counting) {
+        counter_flush(counter, count.kernels, count.stats);
+        counter->counting = counting;
+        counter->global = global;
+        if (count.slab)
+            counter->scheme = count.slab->scheme;
+    }
+    return counter->counts;
+}
+
+uint32_t *counter_keys(Counter *counter, const Kernels *kernels, StatsTally *stats) {
+    return start_counting((Count){counter, kernels, NULL, stats}, COUNTING_KEYS, 1);
+}
+
+static void count_halves(const uint8_t *bytes, int64_t count, uint32_t *counts) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i++) {
+        uint16_t code;
+        memcpy(&code, bytes + 2 * i, sizeof code);
+        counts[code]++;
+    }
+}
+
+static inline void count_bytes(const uint8_t *restrict bytes, int64_t count,
+                               uint32_t *restrict counts) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i++)
+        counts[bytes[i]]++;
+}
+
+void count_packed_codes(const Kernels *kernels, const uint8_t *bytes, int64_t size, int32_t bits,
+                        uint64_t *codes) {
+    uint64_t nibbles[16] = {0};
+    uint32_t whole[256] = {0};
+    if (bits == 8) {
+        count_bytes(bytes, size, whole);
+        for (int32_t code = 0; code < 256; code++)
+            codes[code] += whole[code];
+        return;
+    }
+    kernels->count_nibbles(bytes, size, nibbles);
+    for (int32_t shift = 0; shift < 4; shift += bits)
+        for (int32_t nibble = 0; nibble < 16; nibble++)
+            codes[nibble >> shift & ((1 << bits) - 1)] += nibbles[nibble];
+}
+
+static const uint8_t *scales_of_row(const Slab *slab, int64_t row) {
+    const Position first =
+        slab_field_for(slab, PLANE_SCALES, (Position){slab->rect.row + row, slab->rect.col});
+    return slab_byte(slab, PLANE_SCALES, (BitPlace){first.row, first.col, 0});
+}
+
+static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
+    const int64_t block = slab->scheme.planes[PLANE_SCALES].block_cols;
+    const uint8_t *codes = slab->bytes;
+    for (int64_t row = 0; row < slab->rect.rows; row++) {
+        const uint8_t *scales = scales_of_row(slab, row);
+        for (const uint8_t *end = codes + slab->rect.cols; codes < end; codes += block, scales++)
+            for (int64_t i = 0; i < block; i += CELL)
+                count_bytes(codes + i, CELL, counts + 256 * *scales);
+    }
+}
+
+// Nibbles are counted by vector only in long runs, so blocks are first sorted by their scale.
+static inline void sort_nibbles(Count count, uint32_t block_bytes) {
+    Counter *counter = count.counter;
+    const uint8_t *codes = count.slab->bytes;
+    for (int64_t row = 0; row < count.slab->rect.rows; row++) {
+        const uint8_t *scales = scales_of_row(count.slab, row);
+        for (const uint8_t *end = codes + count.slab->rect.cols / 2; codes < end;
+             codes += block_bytes) {
+            const uint8_t scale = *scales++;
+            const uint32_t filled = counter->filled[scale];
+            memcpy(counter->buckets[scale] + filled, codes, block_bytes);
+            counter->filled[scale] = filled + block_bytes;
+            if (__builtin_expect(filled + block_bytes == BUCKET_BYTES, 0)) {
+                count.kernels->count_nibbles(counter->buckets[scale], BUCKET_BYTES,
+                                             counter->nibbles[scale]);
+                counter->filled[scale] = 0;
+            }
+        }
+    }
+}
+
+// The part of the slab under the same scale as its value at `at`, which is that part's first.
+static Rect shared_part(const Slab *slab, Position at) {
+    const Rect whole = slab->rect;
+    const Rect block = scheme_block_at(&slab->scheme, at);
+    return (Rect){at.row, at.col, min_i64(block.row + block.rows, whole.row + whole.rows) - at.row,
+                  min_i64(block.col + block.cols, whole.col + whole.cols) - at.col};
+}
+
+static void count_by_block(Count count) {
+    const Slab *slab = count.slab;
+    const Rect whole = slab->rect;
+    uint32_t *keys = counter_keys(count.counter, count.kernels, count.stats);
+    float elements[256];
+    for (uint32_t code = 0; code < 256; code++)
+        elements[code] = slab_code_value(slab, PLANE_CODES, code);
+    for (Position at = {whole.row, whole.col}; at.row < whole.row + whole.rows;) {
+        const Rect part = shared_part(slab, at);
+        uint32_t codes[256] = {0};
+        for (int64_t row = part.row; row < part.row + part.rows; row++)
+            count_bytes(slab_byte(slab, PLANE_CODES, (BitPlace){row, part.col, 0}), part.cols,
+                        codes);
+        count.kernels->add_counted(elements, slab_scale(slab, at), codes, &count.stats->moments,
+                                   keys);
+        for (int32_t code = 0; code < 256; code++)
+            count.stats->codes[code] += codes[code];
+        at.col += part.cols;
+        if (at.col == whole.col + whole.cols)
+            at = (Position){at.row + part.rows, whole.col};
+    }
+}
+
+static bool has_one_scale(const Scheme *scheme) {
+    const Plane *scales = &scheme->planes[PLANE_SCALES];
+    return !plane_exists(scales) ||
+           (scales->block_rows >= scheme->rows && scales->block_cols >= scheme->cols);
+}
+
+static bool has_byte_scales(const Slab *slab) {
+    const Plane *scales = &slab->scheme.planes[PLANE_SCALES];
+    return scales->bits == 8 && scales->element != ELEMENT_TABLE && !scales->transposed &&
+           !scales->down_word && scales->order == ORDER_LOW_FIRST &&
+           scales->block_cols % CELL == 0 && slab->rect.col % scales->block_cols == 0 &&
+           slab->rect.cols % scales->block_cols == 0;
+}
+
+static bool add_nibbles(Count count) {
+    const int64_t block = count.slab->scheme.planes[PLANE_SCALES].block_cols;
+    if (!has_byte_scales(count.slab) || block > 32)
+        return false;
+    start_counting(count, COUNTING_NIBBLES, slab_global(count.slab));
+    if (block == 16)
+        sort_nibbles(count, 8);
+    else
+        sort_nibbles(count, 16);
+    return true;
+}
+
+static bool add_bytes(Count count) {
+    const Slab *slab = count.slab;
+    const Rect rect = slab->rect;
+    const Position first = {rect.row, rect.col};
+    const Plane *scales = &slab->scheme.planes[PLANE_SCALES];
+    if (has_one_scale(&slab->scheme) && rect.rows * rect.cols % 2 == 0)
+        count_halves(slab->bytes, rect.rows * rect.cols / 2,
+                     start_counting(count, COUNTING_BYTE_PAIRS, slab_scale(slab, first)));
+    else if (has_byte_scales(slab))
+        count_scaled_bytes(slab, start_counting(count, COUNTING_BYTES, slab_global(slab)));
+    else if (min_i64(scales->block_rows, rect.rows) * min_i64(scales->block_cols, rect.cols) >=
+             FEWEST_PER_BLOCK)
+        count_by_block(count);
+    else
+        return false;
+    return true;
+}
+
+bool counter_add_slab(Counter *counter, const Kernels *kernels, const Slab *slab,
+                      StatsTally *stats) {
+    const Count count = {counter, kernels, slab, stats};
+    if (scheme_is_half(&slab->scheme)) {
+        count_halves(slab->bytes, slab->rect.rows * slab->rect.cols,
+                     start_counting(count, COUNTING_HALVES, 1));
+        return true;
+    }
+    return slab_is_countable(slab) &&
+           (scheme_code_bits(&slab->scheme) == 4 ? add_nibbles(count) : add_bytes(count));
+}
