@@ -70,8 +70,7 @@ static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
     for (int64_t row = 0; row < slab->rect.rows; row++) {
         const uint8_t *scales = scales_of_row(slab, row);
         for (const uint8_t *end = codes + slab->rect.cols; codes < end; codes += block, scales++)
-            for (int64_t i = 0; i < block; i += CELL)
-                count_bytes(codes + i, CELL, counts + 256 * *scales);
+            count_bytes(codes, block, counts + 256 * *scales);
     }
 }
 

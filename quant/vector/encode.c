@@ -124,22 +124,28 @@ typedef struct {
     uint8_t *codes;
 } Quantising;
 
+// Dividing, rounding and summing each run some cells behind the last. As one chain they would be
+// too long for the processor to overlap.
 RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties, bool with_codes) {
+    enum { LAG = 4 * CELL };
     const Encoder encoder = *job.encoder;
     const Grid grid = grid_of(element, encoder.bits);
     const int32_t shift = __builtin_ctzll((uint64_t)encoder_run(&encoder));
     ErrorLanes lanes = {0};
-#pragma GCC unroll 2
-    for (int64_t cell = 0; cell < job.count; cell += CELL) {
-        const Reals divisor = reals_of(job.divisors[cell >> shift]);
-        for (int64_t i = cell; i < cell + CELL; i += LANES) {
-            const Reals value = reals_load(job.values + i);
-            const Reals rounded = round_to_element(value / divisor, element, grid, ties);
-            reals_store(job.results + i, rounded * divisor);
-            error_step(&lanes, rounded * divisor, value);
+    for (int64_t ahead = 0; ahead < job.count + 2 * LAG; ahead += CELL) {
+        const int64_t cell = ahead - LAG;
+        const int64_t behind = cell - LAG;
+        for (int64_t i = ahead; ahead < job.count && i < ahead + CELL; i += LANES)
+            reals_store(job.results + i, reals_load(job.values + i) / job.divisors[ahead >> shift]);
+        for (int64_t i = cell; cell >= 0 && cell < job.count && i < cell + CELL; i += LANES) {
+            const Reals rounded =
+                round_to_element(reals_load(job.results + i), element, grid, ties);
+            reals_store(job.results + i, rounded * job.divisors[cell >> shift]);
             if (with_codes)
                 words_store_u8(job.codes + i, encoder_code(&encoder, rounded));
         }
+        for (int64_t i = behind; behind >= 0 && i < behind + CELL; i += LANES)
+            error_step(&lanes, reals_load(job.results + i), reals_load(job.values + i));
     }
     return lanes;
 }

@@ -26,7 +26,7 @@ static void for_each_slab(uint64_t seed, Facet facet, SlabCheck check) {
         if (facet == FACET_CODES && scheme_code_bits(&scheme) > 8)
             continue;
         rect.cols = scheme.rotation == 256 ? min_i64(rect.cols, 256) : rect.cols;
-        Slab slab = random_slab(&random, &scheme, rect, i % 2);
+        Slab slab = sample_slab(&random, &scheme, rect, i % 2);
         float *values = defined_values(&slab);
         for (int32_t table = 0; table < kernels_count() - (scheme.rotation == 256); table++)
             check(kernels_at(table), &slab, values);
@@ -183,8 +183,8 @@ TEST(errors_equal_plain_sums) {
 static void make_twins(Random *random, Rect rect, Slab *mxfp4, Slab *nvfp4) {
     const Scheme mx = sample_scheme(SAMPLE_MXFP4, rect.rows, rect.cols);
     const Scheme nv = sample_scheme(SAMPLE_NVFP4, rect.rows, rect.cols);
-    *mxfp4 = random_slab(random, &mx, rect, false);
-    *nvfp4 = random_slab(random, &nv, rect, false);
+    *mxfp4 = sample_slab(random, &mx, rect, false);
+    *nvfp4 = sample_slab(random, &nv, rect, false);
     memcpy(plane_bytes(nvfp4, PLANE_CODES), mxfp4->bytes, (size_t)(rect.rows * rect.cols / 2));
     memcpy(plane_bytes(nvfp4, PLANE_GLOBAL), &(float){0x1p-7F}, sizeof(float));
     for (int64_t block = 0; block < rect.rows * rect.cols / 32; block++) {

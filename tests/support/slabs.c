@@ -133,7 +133,7 @@ static void fill_plane(Random *random, const Slab *slab, PlaneRole role, bool wi
     }
 }
 
-Slab random_slab(Random *random, const Scheme *scheme, Rect rect, bool wild) {
+Slab sample_slab(Random *random, const Scheme *scheme, Rect rect, bool wild) {
     Slab slab;
     slab_plan(&slab, scheme, rect);
     slab.origin = (Position){0, 0};

@@ -10,7 +10,7 @@ enum { SAMPLE_MXFP4 = 12, SAMPLE_NVFP4 = 13, SAMPLE_SCHEME_COUNT = 44 };
 Scheme sample_scheme(int32_t index, int64_t rows, int64_t cols);
 
 // Release with free_slab. Floats are tame (finite, and near 1) unless `wild`.
-Slab random_slab(Random *random, const Scheme *scheme, Rect rect, bool wild);
+Slab sample_slab(Random *random, const Scheme *scheme, Rect rect, bool wild);
 Slab slab_of_floats(const float *values, int64_t rows, int64_t cols);
 uint8_t *plane_bytes(const Slab *slab, PlaneRole role);
 void free_slab(Slab *slab);
