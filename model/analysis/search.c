@@ -48,7 +48,7 @@ static Found block_error(const float *values, const float *others, int64_t count
     return found;
 }
 
-static bool visit(void *context, const Tile *tile, int32_t thread) {
+static bool visit(void *context, const SweptTile *tile, int32_t thread) {
     const Searcher *searcher = context;
     const Search *search = searcher->search;
     const Weight *weight = search->subject.weight;

@@ -88,7 +88,7 @@ static void visit_tile(void *context, int32_t index, int32_t thread) {
         !view_decode(space->reader, &view, slot->rect, space->values, &slot->error) ||
         (space->counterparts && !subject_counterpart(space->reader, subject, slot->matrix,
                                                      slot->rect, &counterparts, &slot->error));
-    const Tile tile = {slot->matrix, slot->rect, space->values, space->counterparts};
+    const SweptTile tile = {slot->matrix, slot->rect, space->values, space->counterparts};
     if (slot->failed || !sweep->visit(sweep->context, &tile, thread))
         sweeper->stopping = true;
     sweeper->progress->done += slot->rect.rows * slot->rect.cols;

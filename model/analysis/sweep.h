@@ -16,7 +16,7 @@ typedef struct {
     int64_t matrix;
     Rect rect;
     const float *values, *counterparts; // row after row; the second is NULL without a counterpart
-} Tile;
+} SweptTile;
 
 typedef struct {
     Subject subject;
@@ -24,7 +24,7 @@ typedef struct {
     MatrixRange matrices;
     Rect rect; // of each matrix; tiles may reach beyond it, up to multiples of 128
     // Returns false to start no rows after this tile's.
-    bool (*visit)(void *context, const Tile *tile, int32_t thread);
+    bool (*visit)(void *context, const SweptTile *tile, int32_t thread);
     void *context;
 } Sweep;
 

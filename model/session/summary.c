@@ -81,7 +81,7 @@ static void take_stats(void *context, const Weight *weight, const StatsTally *st
         error_set(&job->error, "%s cannot be read: %s", weight->name, problem);
 }
 
-static bool count_tile(void *context, const Tile *tile, int32_t thread) {
+static bool count_tile(void *context, const SweptTile *tile, int32_t thread) {
     count_values((StatsTally *)context + thread, tile->counterparts,
                  tile->rect.rows * tile->rect.cols);
     return true;

@@ -55,9 +55,14 @@ Label code_text(const FieldTrace *field);
 Label short_number(double value, int32_t cols); // with as many digits as fit, up to four
 
 // strip.c: the values around the cursor, from their bytes to their errors.
+enum { STRIP_LABEL_COLS = 15 };
 Rect strip_rect(const Place *place, int32_t cols);
 int32_t strip_rows(const Place *place, Gauge gauge);
 void strip_draw(BlockView *view, const Browser *browser, Area area);
+
+// ring.c
+enum { RING_ROWS = 2 };
+void ring_draw(BlockView *view, const Place *place, Area area);
 
 // pane.c
 void block_draw_pane(const BlockView *view, const Browser *browser, Area pane);

@@ -2,7 +2,7 @@
 #include "tui/views/block/block.h"
 #include "tui/views/common.h"
 
-enum { LABEL_COLS = 15, LEAST_CELL_COLS = 6, STRIP_LIMIT = 32 };
+enum { LEAST_CELL_COLS = 6, STRIP_LIMIT = 32 };
 
 typedef struct {
     Area area;
@@ -16,19 +16,21 @@ static int32_t least_cell_cols(const Weight *weight) {
 
 Rect strip_rect(const Place *place, int32_t cols) {
     int64_t count = STRIP_LIMIT;
-    while (count > 1 && LABEL_COLS + count * least_cell_cols(place->weight) > cols)
+    while (count > 1 && STRIP_LABEL_COLS + count * least_cell_cols(place->weight) > cols)
         count /= 2;
     const int64_t first = round_down(place->col, count);
     return (Rect){place->row, first, 1, min_i64(count, place->weight->cols - first)};
 }
 
 int32_t strip_rows(const Place *place, Gauge gauge) {
-    return 4 + !scheme_is_plain(place->weight->scheme) + (gauge == GAUGE_NONE ? 0 : 3);
+    const Scheme *scheme = place->weight->scheme;
+    const int32_t byte_rows = scheme->kind == SCHEME_TRELLIS ? RING_ROWS : 1;
+    return byte_rows + 3 + !scheme_is_plain(scheme) + (gauge == GAUGE_NONE ? 0 : 3);
 }
 
 static Pen begin_row(Strip *strip, Style style, const char *label) {
     Pen pen = pen_next(&strip->area);
-    pen_left(&pen, LABEL_COLS, style, "%s", label);
+    pen_left(&pen, STRIP_LABEL_COLS, style, "%s", label);
     return pen;
 }
 
@@ -111,7 +113,8 @@ static void draw_codes(Strip *strip, const Place *place, int64_t first_col) {
     for (int32_t i = 0; i < strip->count; i++)
         put_cell(&pen, strip, i, STYLE_MUTED,
                  label_printf(fits ? "%lld" : "+%lld", (long long)(fits ? first_col : 0) + i).text);
-    draw_bytes(strip, place->weight);
+    if (scheme->kind != SCHEME_TRELLIS)
+        draw_bytes(strip, place->weight);
     pen = begin_row(strip, STYLE_MUTED, scheme->kind == SCHEME_TRELLIS ? "state" : "code");
     double elements[STRIP_LIMIT] = {0};
     for (int32_t i = 0; i < strip->count; i++) {
@@ -167,12 +170,14 @@ static void draw_other_codes(Strip *strip, BlockView *view, const Browser *brows
 void strip_draw(BlockView *view, const Browser *browser, Area area) {
     const Sheet *sheet = &view->sheet;
     const Place *place = &browser->place;
+    if (place->weight->scheme->kind == SCHEME_TRELLIS)
+        ring_draw(view, place, area_take_top(&area, RING_ROWS));
     const Rect rect = strip_rect(place, area.cols);
     const int64_t first = sheet_index(sheet, rect.row, rect.col);
     const int32_t least = least_cell_cols(place->weight);
     Strip strip = {
         area, &sheet->traces[first], (int32_t)rect.cols, (int32_t)(place->col - rect.col),
-        clamp_i32((area.cols - LABEL_COLS) / rect.cols, least, (int32_t)max_i64(least, 9))};
+        clamp_i32((area.cols - STRIP_LABEL_COLS) / rect.cols, least, (int32_t)max_i64(least, 9))};
     double values[STRIP_LIMIT] = {0};
     double others[STRIP_LIMIT] = {0};
     double errors[STRIP_LIMIT] = {0};
