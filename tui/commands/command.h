@@ -18,8 +18,8 @@ typedef enum {
 typedef struct {
     const Arguments *arguments;
     Runner runner;
-    Json *json;  // inside the document's object; NULL when a table is wanted
-    Error error; // printed afterwards, if it is set
+    Emitter *json; // inside the document's object; NULL when a table is wanted
+    Error error;   // printed afterwards, if it is set
     // The rest is set as far as the command's operands and options call for it.
     Checkpoint *checkpoint; // with --read-as applied
     Selection selection;    // by --match and --expert, or of the WEIGHT operand alone

@@ -50,22 +50,22 @@ TEST(every_double_reads_back) {
     }
 }
 
-static void assert_document(void (*fill)(Json *json), const char *expected) {
+static void assert_document(void (*fill)(Emitter *json), const char *expected) {
     char text[1024];
-    Json json = {.file = fmemopen(text, sizeof text, "w")};
+    Emitter json = {.file = fmemopen(text, sizeof text, "w")};
     fill(&json);
-    json_finish(&json);
+    emit_finish(&json);
     fclose(json.file);
     assert_string_equal(text, expected);
 }
 
-static void fill_numbers(Json *json) {
-    json_array(json, "n");
-    json_integer(json, NULL, INT64_MIN);
-    json_integer(json, NULL, 9007199254740993);
-    json_unsigned(json, NULL, UINT64_MAX);
-    json_number(json, NULL, NAN);
-    json_number(json, NULL, -INFINITY);
+static void fill_numbers(Emitter *json) {
+    emit_array(json, "n");
+    emit_integer(json, NULL, INT64_MIN);
+    emit_integer(json, NULL, 9007199254740993);
+    emit_unsigned(json, NULL, UINT64_MAX);
+    emit_number(json, NULL, NAN);
+    emit_number(json, NULL, -INFINITY);
 }
 
 TEST(integers_are_exact_and_what_is_not_finite_is_null) {
@@ -73,13 +73,13 @@ TEST(integers_are_exact_and_what_is_not_finite_is_null) {
                                   "18446744073709551615, null, null]\n}\n");
 }
 
-static void fill_names(Json *json) {
-    json_array(json, "weights");
+static void fill_names(Emitter *json) {
+    emit_array(json, "weights");
     const char *const names[] = {"a\"\\\033\x7f", "权\xff\xc2\x9b\xed\xa0\x80"};
     for (int32_t i = 0; i < COUNT_OF(names); i++) {
-        json_object(json, NULL);
-        json_text(json, "name", names[i]);
-        json_close(json);
+        emit_object(json, NULL);
+        emit_text(json, "name", names[i]);
+        emit_close(json);
     }
 }
 

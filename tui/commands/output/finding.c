@@ -1,23 +1,66 @@
 #include "tui/commands/output/finding.h"
 
-void json_finding(Json *json, const Finding *finding) {
-    json_object(json, NULL);
-    json_text(json, "kind", finding->kind);
-    json_text(json, "severity", severity_name(finding->severity));
-    json_text_if_any(json, "weight", finding->weight);
+#include <inttypes.h>
+
+#include "model/analysis/check/fold.h"
+#include "tui/commands/output/console.h"
+#include "tui/text.h"
+
+enum { FINDING_INDENT = 4 };
+
+void emit_finding(Emitter *json, const Finding *finding) {
+    emit_object(json, NULL);
+    emit_text(json, "kind", finding->kind);
+    emit_text(json, "severity", severity_name(finding->severity));
+    emit_text_if_any(json, "weight", finding->weight);
     if (finding->has_expert)
-        json_integer(json, "expert", finding->expert);
-    json_text_if_any(json, "tensor", finding->tensor);
-    json_text_if_any(json, "file", finding->file);
+        emit_integer(json, "expert", finding->expert);
+    emit_text_if_any(json, "tensor", finding->tensor);
+    emit_text_if_any(json, "file", finding->file);
     if (finding->has_offset)
-        json_integer(json, "offset", finding->offset);
+        emit_integer(json, "offset", finding->offset);
     if (finding->has_index)
-        json_shape(json, "index", &finding->index);
+        emit_shape(json, "index", &finding->index);
     if (finding->count)
-        json_integer(json, "count", finding->count);
-    json_text_if_any(json, "reading", finding->reading);
+        emit_integer(json, "count", finding->count);
+    emit_text_if_any(json, "reading", finding->reading);
     if (finding->has_fitted)
-        json_number(json, "fitted", finding->fitted);
-    json_text(json, "message", finding->message);
-    json_close(json);
+        emit_number(json, "fitted", finding->fitted);
+    emit_text(json, "message", finding->message);
+    emit_close(json);
+}
+
+// Where the first of a group is, if that says more than its subject does.
+static void print_place(const FindingGroup *group, const Finding *first) {
+    if (group->count == 1 && !first->has_offset && !first->has_index && !first->has_expert)
+        return;
+    print_pad(FINDING_INDENT);
+    print_part(STYLE_FAINT, "%s%s", group->count > 1 ? "first: " : "at ", finding_subject(first));
+    if (first->has_expert)
+        print_part(STYLE_FAINT, " expert %" PRId64, first->expert);
+    if (first->has_index)
+        print_part(STYLE_FAINT, " %s", text_index(&first->index).text);
+    if (first->file && first->file != finding_subject(first))
+        print_part(STYLE_FAINT, " in %s", first->file);
+    if (first->has_offset)
+        print_part(STYLE_FAINT, ", byte 0x%" PRIx64, first->offset);
+    print_newline();
+}
+
+void print_findings(const Findings *findings) {
+    static const Style styles[] = {[SEVERITY_NOTE] = STYLE_ACCENT,
+                                   [SEVERITY_WARNING] = STYLE_WARNING,
+                                   [SEVERITY_ERROR] = STYLE_BAD};
+    FindingGroups groups = findings_fold(findings);
+    for (const FindingGroup *group = groups.items; group < groups.items + groups.count; group++) {
+        const Finding *first = &findings->items[group->members[0]];
+        print_newline();
+        print_text(styles[first->severity], severity_name(first->severity));
+        print_part(STYLE_STRONG, " %s", first->kind);
+        print_line(STYLE_PLAIN, "%s%s", *group->subject ? "  " : "", group->subject);
+        print_pad(FINDING_INDENT);
+        print_wrapped(STYLE_PLAIN, FINDING_INDENT, "%s", first->message);
+        print_place(group, first);
+    }
+    finding_groups_free(&groups);
 }

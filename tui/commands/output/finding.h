@@ -5,4 +5,7 @@
 #include "tui/commands/output/json.h"
 
 // An item of a `findings` array.
-void json_finding(Json *json, const Finding *finding);
+void emit_finding(Emitter *json, const Finding *finding);
+
+// Those alike are folded into one entry, and a blank line precedes each.
+void print_findings(const Findings *findings);

@@ -7,27 +7,27 @@
 #include "tui/text.h"
 
 // Members come from one thread at a time, so the stream's own lock is skipped.
-static void put(const Json *json, const char *text, int64_t length) {
+static void put(const Emitter *json, const char *text, int64_t length) {
     fwrite_unlocked(text, 1, (size_t)length, json->file);
 }
 
-static void put_text(const Json *json, const char *text) {
+static void put_text(const Emitter *json, const char *text) {
     fputs_unlocked(text, json->file);
 }
 
-static void put_line_break(const Json *json) {
+static void put_line_break(const Emitter *json) {
     put(json, "\n                ", 1 + 2 * json->depth);
 }
 
-static void open_level(Json *json, const char brackets[2]) {
+static void open_level(Emitter *json, const char brackets[2]) {
     putc_unlocked(brackets[0], json->file);
-    json->levels[json->depth++] = (JsonLevel){.closer = brackets[1]};
+    json->levels[json->depth++] = (EmitterLevel){.closer = brackets[1]};
 }
 
-static void begin_member(Json *json, const char *key, bool is_object) {
+static void begin_member(Emitter *json, const char *key, bool is_object) {
     if (json->depth == 0)
         open_level(json, "{}");
-    JsonLevel *level = &json->levels[json->depth - 1];
+    EmitterLevel *level = &json->levels[json->depth - 1];
     level->broken |= json->depth == 1 || (json->depth == 2 && is_object && !key);
     if (level->filled)
         put(json, ", ", level->broken ? 1 : 2);
@@ -41,58 +41,58 @@ static void begin_member(Json *json, const char *key, bool is_object) {
     }
 }
 
-void json_object(Json *json, const char *key) {
+void emit_object(Emitter *json, const char *key) {
     begin_member(json, key, true);
     open_level(json, "{}");
 }
 
-void json_array(Json *json, const char *key) {
+void emit_array(Emitter *json, const char *key) {
     begin_member(json, key, false);
     open_level(json, "[]");
 }
 
-void json_close(Json *json) {
-    const JsonLevel *level = &json->levels[--json->depth];
+void emit_close(Emitter *json) {
+    const EmitterLevel *level = &json->levels[--json->depth];
     if (level->broken)
         put_line_break(json);
     putc_unlocked(level->closer, json->file);
 }
 
-static void put_member(Json *json, const char *key, const char *text, int64_t length) {
+static void put_member(Emitter *json, const char *key, const char *text, int64_t length) {
     begin_member(json, key, false);
     put(json, text, length);
 }
 
-void json_null(Json *json, const char *key) {
+void emit_null(Emitter *json, const char *key) {
     put_member(json, key, "null", 4);
 }
 
-void json_bool(Json *json, const char *key, bool value) {
+void emit_bool(Emitter *json, const char *key, bool value) {
     put_member(json, key, value ? "true" : "false", value ? 4 : 5);
 }
 
-void json_unsigned(Json *json, const char *key, uint64_t value) {
+void emit_unsigned(Emitter *json, const char *key, uint64_t value) {
     char text[DECIMAL_SIZE];
     put_member(json, key, text, decimal_unsigned(value, text));
 }
 
-void json_integer(Json *json, const char *key, int64_t value) {
+void emit_integer(Emitter *json, const char *key, int64_t value) {
     char text[1 + DECIMAL_SIZE] = "-";
     const int32_t sign = value < 0;
     const uint64_t magnitude = sign ? -(uint64_t)value : (uint64_t)value;
     put_member(json, key, text, sign + decimal_unsigned(magnitude, text + sign));
 }
 
-void json_number(Json *json, const char *key, double value) {
+void emit_number(Emitter *json, const char *key, double value) {
     char text[DECIMAL_SIZE];
     if (isfinite(value))
         put_member(json, key, text, decimal_double(value, text));
     else
-        json_null(json, key);
+        emit_null(json, key);
 }
 
 // Returns how many bytes it stood for. JSON is read in terminals too, so all controls are escaped.
-static int32_t put_character(const Json *json, const char *text) {
+static int32_t put_character(const Emitter *json, const char *text) {
     uint32_t character = 0;
     const int32_t length = text_decode(text, &character);
     if (!length)
@@ -106,9 +106,9 @@ static int32_t put_character(const Json *json, const char *text) {
     return length ? length : 1;
 }
 
-void json_text(Json *json, const char *key, const char *text) {
+void emit_text(Emitter *json, const char *key, const char *text) {
     if (!text) {
-        json_null(json, key);
+        emit_null(json, key);
         return;
     }
     put_member(json, key, "\"", 1);
@@ -122,31 +122,31 @@ void json_text(Json *json, const char *key, const char *text) {
     putc_unlocked('"', json->file);
 }
 
-void json_shape(Json *json, const char *key, const Shape *shape) {
-    json_array(json, key);
+void emit_shape(Emitter *json, const char *key, const Shape *shape) {
+    emit_array(json, key);
     for (int32_t axis = 0; axis < shape->rank; axis++)
-        json_integer(json, NULL, shape->dims[axis]);
-    json_close(json);
+        emit_integer(json, NULL, shape->dims[axis]);
+    emit_close(json);
 }
 
-void json_text_if_any(Json *json, const char *key, const char *text) {
+void emit_text_if_any(Emitter *json, const char *key, const char *text) {
     if (text)
-        json_text(json, key, text);
+        emit_text(json, key, text);
 }
 
-bool json_started(const Json *json) {
+bool emit_started(const Emitter *json) {
     return json->depth > 0;
 }
 
-void json_unwind(Json *json) {
+void emit_unwind(Emitter *json) {
     while (json->depth > 1)
-        json_close(json);
+        emit_close(json);
 }
 
-void json_finish(Json *json) {
-    if (!json_started(json))
+void emit_finish(Emitter *json) {
+    if (!emit_started(json))
         open_level(json, "{}");
-    json_unwind(json);
-    json_close(json);
+    emit_unwind(json);
+    emit_close(json);
     putc_unlocked('\n', json->file);
 }

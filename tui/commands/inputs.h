@@ -1,0 +1,11 @@
+// Opens what a command works on: the checkpoint, the selected weights and the reference.
+#pragma once
+
+#include "tui/commands/command.h"
+
+// `operands` are those of the command. Call inputs_close afterwards, even if it fails.
+bool inputs_open(Invocation *invocation, Texts operands);
+void inputs_close(Invocation *invocation);
+
+// The weight of a command that takes one; NULL, with the error set, if it cannot be decoded.
+const Weight *inputs_weight(Invocation *invocation);

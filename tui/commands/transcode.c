@@ -1,0 +1,93 @@
+#include "model/writer/writer.h"
+#include "tui/commands/command.h"
+#include "tui/commands/trial_report.h"
+#include "tui/text.h"
+
+// A target that is named twice counts once, under its first name.
+static void add_target(Trial *trial, const char **names, const Target *target, const char *name) {
+    for (int32_t i = 0; i < trial->target_count; i++)
+        if (trial->targets[i] == target)
+            return;
+    names[trial->target_count] = name;
+    trial->targets[trial->target_count++] = target;
+}
+
+// Cuts `list` into the names.
+static bool parse_targets(char *list, Trial *trial, const char **names, Error *error) {
+    while (list) {
+        const char *name = strsep(&list, ",");
+        const Target *target = NULL;
+        if (strcmp(name, "all") == 0) {
+            for (int32_t i = 0; i < target_count(); i++)
+                add_target(trial, names, target_at(i), target_at(i)->name);
+        } else if (parse_target(name, &target, error)) {
+            add_target(trial, names, target, name);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Status measure_only(Invocation *invocation, TrialReport *report) {
+    const TrialSink sink = trial_report_sink(report);
+    TrialSummary summary = {0};
+    trial_run(&invocation->runner, report->trial, &sink, &summary);
+    if (summary.verdict != VERDICT_NOTHING_COMPARED && invocation->checkpoint->incomplete)
+        summary.verdict = VERDICT_INCOMPLETE;
+    trial_report_finish(report, &summary);
+    const bool exact = option_given(invocation->arguments, OPTION_EXACT);
+    return summary.verdict == VERDICT_LOSSLESS || (summary.verdict == VERDICT_LOSSY && !exact)
+               ? STATUS_DONE
+               : STATUS_FOUND;
+}
+
+static void report_written(Emitter *json, const char *folder, const WriteReport *written) {
+    if (!json) {
+        print_line(STYLE_GOOD, "Wrote %s: %s, in the %s layout", folder,
+                   text_bytes(written->bytes).text, written->layout);
+        return;
+    }
+    emit_text(json, "output", folder);
+    emit_text(json, "layout", written->layout);
+    emit_integer(json, "bytes", written->bytes);
+}
+
+static Status convert(Invocation *invocation, TrialReport *report) {
+    const Arguments *arguments = invocation->arguments;
+    const WriteRequest request = {.source = invocation->checkpoint,
+                                  .trial = *report->trial,
+                                  .folder = option_text(arguments, OPTION_OUTPUT_FOLDER),
+                                  .layout = option_text(arguments, OPTION_LAYOUT),
+                                  .exact = option_given(arguments, OPTION_EXACT)};
+    const TrialSink sink = trial_report_sink(report);
+    WriteReport written = {0};
+    const WriteOutcome outcome =
+        checkpoint_write(&invocation->runner, &request, &sink, &written, &invocation->error);
+    const bool whole = outcome == WRITE_DONE || outcome == WRITE_INEXACT;
+    trial_report_finish(report, whole ? &written.summary : NULL);
+    if (outcome != WRITE_DONE)
+        return whole || outcome == WRITE_BAD_SOURCE ? STATUS_FOUND : STATUS_FAILED;
+    report_written(invocation->json, request.folder, &written);
+    return STATUS_DONE;
+}
+
+Status command_transcode(Invocation *invocation) {
+    const Arguments *arguments = invocation->arguments;
+    const bool writes = option_given(arguments, OPTION_OUTPUT_FOLDER);
+    if (option_given(arguments, OPTION_LAYOUT) && !writes)
+        return command_fail(invocation, "--layout needs -o DIR");
+    Trial trial = {.selection = &invocation->selection, .pairing = invocation->pairing};
+    const char *names[TARGET_LIMIT];
+    char *list = memory_printf("%s", option_text(arguments, OPTION_TO));
+    Status status = STATUS_FAILED;
+    if (parse_targets(list, &trial, names, &invocation->error) &&
+        option_ties(arguments, &trial.ties, &invocation->error)) {
+        TrialReport report = {.invocation = invocation, .trial = &trial, .names = names};
+        trial.ranges = ranges_create(invocation->checkpoint);
+        status = writes ? convert(invocation, &report) : measure_only(invocation, &report);
+        ranges_destroy(trial.ranges);
+    }
+    free(list);
+    return status;
+}
