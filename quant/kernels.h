@@ -2,6 +2,7 @@
 #pragma once
 
 #include "quant/decoder.h"
+#include "quant/product.h"
 #include "quant/scale_rule.h"
 
 enum {
@@ -61,6 +62,9 @@ typedef struct {
     // equal, and gives their sum of squares. Negative if it cannot. See slab_has_e2m1_cells.
     double (*equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
                           int64_t count);
+
+    // See product.h.
+    void (*panel_product)(const Panel *panel, Operand x, double *sums);
 } Kernels;
 
 extern const Kernels reference_kernels;

@@ -129,4 +129,5 @@ const Kernels reference_kernels = {
     .quantise = quantise,
     .compare = compare,
     .equal_cells = equal_cells,
+    .panel_product = panel_product,
 };

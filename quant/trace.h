@@ -15,8 +15,7 @@ typedef struct {
     int32_t shift;  // of that bit in the byte
 } FieldTrace;
 
-// A super-block reports its sub-scale as PLANE_SCALES, `d` as PLANE_OUTER_SCALES and its minimum
-// as PLANE_ZEROS. A trellis reports the 16-bit state and its codebook value as PLANE_CODES.
+// super_block.h and trellis.h say which of these fields their formats fill in.
 typedef struct {
     FieldTrace fields[PLANE_COUNT];
     float zero;  // the zero point or offset as it is applied

@@ -1,4 +1,5 @@
 #include "quant/vector/declarations.h"
+#include "quant/vector/product.h"
 #include "quant/vector/super_block.h"
 #include "quant/vector/trellis.h"
 
@@ -23,4 +24,5 @@ const Kernels KERNEL(kernels) = {
     .quantise = KERNEL(quantise),
     .compare = KERNEL(compare),
     .equal_cells = KERNEL(equal_cells),
+    .panel_product = KERNEL(panel_product),
 };
