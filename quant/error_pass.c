@@ -297,7 +297,9 @@ static TileShape shape_for(const Pass *pass, const Slab *subject, const Slab *re
 
 void pass_preview_slab(Workspace *workspace, const Pass *pass, const Slab *subject) {
     ErrorWork work = {.workspace = workspace, .pass = pass, .subject = decoder_for(subject)};
-    work.shape = shape_for(pass, subject, NULL);
+    work.shape =
+        tile_shape(subject->rect.cols, subject->rect.rows > 1 || scheme_is_tall(&subject->scheme),
+                   scheme_tile_unit(&subject->scheme));
     preview_strip(&work);
 }
 
