@@ -7,7 +7,7 @@
 #define BACKEND_ABI                                                                                \
     ((uint64_t)1 << 48 | sizeof(Measuring) << 32 | sizeof(Expanding) << 16 |                       \
      sizeof(BandTally) % 65536)
-#define BACKEND_SYMBOL "quantscope_backend"
+#define BACKEND_SYMBOL "quantscope_backend" // a function that returns the Backend
 
 enum { MARK_COUNT = 2 };
 

@@ -69,9 +69,9 @@ static const Backend *load_backend(Vendor vendor, Reason *reason) {
                vendors[vendor].maker, dlerror());
         return NULL;
     }
-    const Backend *backend = dlsym(plugin, BACKEND_SYMBOL);
-    if (backend && backend->abi == BACKEND_ABI)
-        return backend;
+    const Backend *(*backend)(void) = dlsym(plugin, BACKEND_SYMBOL);
+    if (backend && backend()->abi == BACKEND_ABI)
+        return backend();
     refuse(reason, TROUBLE_OTHER, "%s belongs to another version of quantscope; build it again",
            path);
     return NULL;

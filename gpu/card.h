@@ -30,5 +30,8 @@ int32_t vendor_count_cards(Vendor vendor, Reason *reason);
 // False, with the reason, if the card cannot be used or has fewer than `room` bytes free.
 bool card_open(Card *card, Vendor vendor, int32_t index, int64_t room, Reason *reason);
 
+// The card of a device that has started.
+const Card *device_card(const Device *device);
+
 // True if the outcome is good. Otherwise sets the reason.
 bool outcome_explain(Outcome outcome, Vendor vendor, Reason *reason);

@@ -8,6 +8,7 @@
 #include "gpu/plan.h"
 #include "gpu/policy.h"
 #include "gpu/queue.h"
+#include "quant/kernels.h"
 
 // The card may be serving a model. Lanes take at most half of what is free, and `auto` leaves
 // alone a card that has little to spare.
@@ -156,6 +157,10 @@ bool device_start(Device *device, char *reason, size_t size) {
     return ready;
 }
 
+const Card *device_card(const Device *device) {
+    return &device->card;
+}
+
 void device_label(Device *device, char *label, size_t size) {
     char running[160];
     pthread_mutex_lock(&device->lock);
@@ -165,7 +170,7 @@ void device_label(Device *device, char *label, size_t size) {
         snprintf(running, sizeof running, "%s%s", device->name,
                  device->state == STATE_STARTING ? " (starting)" : "");
     else
-        snprintf(running, sizeof running, "cpu");
+        snprintf(running, sizeof running, "cpu %s", kernels_best()->name);
     pthread_mutex_unlock(&device->lock);
     snprintf(label, size, device->choice == CHOICE_AUTO ? "auto (%s)" : "%s", running);
 }
@@ -226,19 +231,33 @@ static void return_lane(Lane *lane, const Reason *failure) {
         device_rest(device);
 }
 
-Lane *lane_open(Device *device, const Pass *pass, const Scheme *subject, const Scheme *reference,
-                Workload workload) {
-    if (!device || device->choice == CHOICE_CPU || !plan_is_possible(pass, subject, reference))
-        return NULL;
+bool device_may_use_card(const Device *device) {
+    return device && device->choice != CHOICE_CPU;
+}
+
+bool device_wants(Device *device, const Pass *pass, const Slab *subject, const Slab *reference,
+                  Workload workload) {
     const bool named = device->choice == CHOICE_NAMED;
-    const double saved = policy_seconds_saved(pass, subject, reference, workload);
-    if (!named && saved < POLICY_USE_SECONDS)
-        return NULL;
+    const double saved = policy_seconds_saved(pass, &subject->scheme,
+                                              reference ? &reference->scheme : NULL, workload);
     pthread_mutex_lock(&device->lock);
-    if (named)
-        start_and_wait(device);
-    else if (saved >= POLICY_START_SECONDS)
+    if (device->choice == CHOICE_AUTO && saved >= POLICY_START_SECONDS)
         start_in_background(device);
+    const bool wanted =
+        named ? device->state != STATE_FAILED : device->state == STATE_READY && saved > 0;
+    pthread_mutex_unlock(&device->lock);
+    return wanted;
+}
+
+bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference) {
+    return subject->size + (reference ? reference->size : 0) <= LANE_STAGE_BYTES &&
+           plan_is_possible(pass, subject, reference);
+}
+
+Lane *lane_open(Device *device, const Pass *pass) {
+    pthread_mutex_lock(&device->lock);
+    if (device->choice == CHOICE_NAMED)
+        start_and_wait(device);
     Lane *lane = take_lane(device);
     pthread_mutex_unlock(&device->lock);
     if (!lane)

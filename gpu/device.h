@@ -19,6 +19,9 @@ typedef struct {
 // Lists the CPU, each card and each back end that has none. Starts the runtimes, so it is slow.
 int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]);
 
+// "cpu (avx512), cuda, hip": the plug-ins that are installed. Loads none of them.
+void device_back_ends(char *text, size_t size);
+
 // `choice` is auto, cpu, cuda[:N], hip[:N] or emulated; NULL if it is none of them. Returns at
 // once: no runtime starts until a pass or device_start needs it.
 Device *device_create(const char *choice);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "gpu/queue.h"
+#include "quant/kernels.h"
 
 static void describe_card(DeviceInfo *info, Vendor vendor, int32_t index) {
     Card card;
@@ -16,6 +17,7 @@ static void describe_card(DeviceInfo *info, Vendor vendor, int32_t index) {
 
 int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]) {
     devices[0] = (DeviceInfo){.name = "cpu", .available = true};
+    snprintf(devices[0].description, sizeof devices[0].description, "%s", kernels_best()->name);
     int32_t count = 1;
     for (Vendor vendor = 0; vendor < VENDOR_COUNT && count < DEVICE_LIMIT; vendor++) {
         if (vendor == VENDOR_EMULATED && !vendor_has_plugin(vendor))
@@ -32,4 +34,11 @@ int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]) {
         snprintf(info->reason, sizeof info->reason, "%s", reason.text);
     }
     return count;
+}
+
+void device_back_ends(char *text, size_t size) {
+    size_t length = (size_t)snprintf(text, size, "cpu (%s)", kernels_best()->name);
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT && length < size; vendor++)
+        if (vendor_has_plugin(vendor))
+            length += (size_t)snprintf(text + length, size - length, ", %s", vendor_name(vendor));
 }

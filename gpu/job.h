@@ -56,7 +56,7 @@ typedef struct {
     RangeTally ranges[BLOCK_LIMIT];
     Moments moments[BLOCK_LIMIT];
     ErrorTally errors[2 * BLOCK_LIMIT]; // `parts` of them for each slot in turn
-} Workspace;
+} Tallies;
 
 typedef struct {
     Source subject, reference;
@@ -64,7 +64,7 @@ typedef struct {
     // its values with the codebook rounded. NULL if not needed, or if the subject holds them.
     const float *companion;
     float *tile_amax; // of each TILE x TILE block
-    Workspace *workspace;
+    Tallies *tallies;
     int64_t first_row;
     int32_t rows, cols, cells; // `cells` in a row
     int32_t parts;             // the blocks among which the rows are divided

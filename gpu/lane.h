@@ -11,26 +11,37 @@ typedef struct Lane Lane;
 enum {
     LANE_STAGE_BYTES = 8 << 20, // the most that a slab and its reference may take together
     LANE_SLAB_BYTES = 4 << 20,  // and what they should take
-    LANE_BAND_VALUES = 1 << 24, // what a band should hold; it must hold fewer than 2^32
+    LANE_BAND_SLABS = 4,
 };
 
-// The whole analysis, by which `auto` judges whether a card is worth starting.
+// What `auto` judges by.
 typedef struct {
-    int64_t values;
+    int64_t values; // that the whole analysis has left
+    int64_t matrix_values;
     int32_t threads;
 } Workload;
 
-// NULL means that the CPU is to take this band. May wait for a named device to start, or for
-// another thread's lane. `device` and `reference` may be NULL. `pass` must outlive the lane.
-Lane *lane_open(Device *device, const Pass *pass, const Scheme *subject, const Scheme *reference,
-                Workload workload);
+// False for the CPU, and for NULL.
+bool device_may_use_card(const Device *device);
+
+// Whether a band with slabs like these should go to the card. Never waits: under `auto` it starts
+// a card that is worth having, and says no until that is ready. `reference` may be NULL, here
+// and below.
+bool device_wants(Device *device, const Pass *pass, const Slab *subject, const Slab *reference,
+                  Workload workload);
+
+// Whether a lane can take these planned slabs, which must be whole rows.
+bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference);
+
+// NULL if the device has failed. May wait for a named device to start, or for another thread's
+// lane. `pass` must outlive the lane, and the band must hold fewer than 2^32 values.
+Lane *lane_open(Device *device, const Pass *pass);
 
 // The next pinned buffer, of LANE_STAGE_BYTES. There are two, so reading overlaps the card's work.
 uint8_t *lane_stage(Lane *lane);
 
-// Returns at once. The subject's bytes start the last stage, and the reference's (NULL without
-// one) follow at a multiple of SLAB_ALIGNMENT. Slabs are whole rows, in order. They start on
-// multiples of 128 rows if a scheme is a trellis or transposed, or an encoder's blocks span rows.
+// Returns at once. The subject's bytes start the last stage, and the reference's follow them.
+// Slabs come in order, and on multiples of 128 rows if an encoder's blocks span rows.
 void lane_submit(Lane *lane, const Slab *subject, const Slab *reference);
 
 // Waits, and adds the band to `tally` (NULL to abandon it). False if the device failed: the tally

@@ -3,7 +3,6 @@
 #include "gpu/source.h"
 
 enum {
-    WIDTH_LIMIT = 1 << 24,
     BATCH_CELLS = 1 << 26,   // so that kernels count in 32 bits
     STATS_PART_CELLS = 4096, // enough to repay clearing and flushing a block's histogram
     STATS_PART_LIMIT = 2048,
@@ -66,7 +65,7 @@ static bool companion_scheme(const Pass *pass, const Scheme *subject, Scheme *co
         companion->codebook_in_e4m3 = true;
     else
         return false;
-    return !source_is_direct(subject, pass->width);
+    return companion->codebook_in_e4m3 || !source_is_direct(subject, pass->width);
 }
 
 // The rows that decode only together.
@@ -89,16 +88,16 @@ static int64_t batch_rows(const Pass *pass, const Scheme *subject, const Scheme 
     return round_down(rows, max_i64(row_unit(subject), row_unit(reference)));
 }
 
-static bool is_decodable(const Scheme *scheme) {
-    return !scheme_is_wide(scheme) &&
+static bool is_decodable(const Slab *slab) {
+    const Scheme *scheme = &slab->scheme;
+    return !scheme_is_wide(scheme) && slab->rect.row % row_unit(scheme) == 0 &&
            (scheme->kind != SCHEME_TRELLIS || scheme->facet == FACET_VALUES);
 }
 
-bool plan_is_possible(const Pass *pass, const Scheme *subject, const Scheme *reference) {
-    return pass->width > 0 && pass->width <= WIDTH_LIMIT && is_decodable(subject) &&
-           (!reference || is_decodable(reference)) &&
+bool plan_is_possible(const Pass *pass, const Slab *subject, const Slab *reference) {
+    return is_decodable(subject) && (!reference || is_decodable(reference)) &&
            count_encoders(pass, has_known_block) == pass->encoder_count &&
-           batch_rows(pass, subject, reference) > 0;
+           batch_rows(pass, &subject->scheme, reference ? &reference->scheme : NULL) > 0;
 }
 
 static const float *expand(Batch *batch, Operand operand, const Scheme *scheme) {
@@ -193,7 +192,7 @@ void plan_launch(const Backend *backend, Stream *stream, Scratch *scratch, const
     Batch batch = {.backend = backend, .stream = stream, .scratch = scratch};
     batch.job = (Measuring){
         .tile_amax = scratch->tile_amax,
-        .workspace = &scratch->workspace,
+        .tallies = &scratch->tallies,
         .cols = (int32_t)pass->width,
         .cells = (int32_t)ceil_div(pass->width, CELL),
         .kind = pass->kind,

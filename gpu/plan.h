@@ -7,7 +7,7 @@
 enum { SCRATCH_VALUES = 6 << 20, TILE_LIMIT = 1 << 15 };
 
 typedef struct {
-    Workspace workspace;
+    Tallies tallies;
     float tile_amax[TILE_LIMIT];
     __attribute__((aligned(256))) float values[SCRATCH_VALUES];
 } Scratch;
@@ -19,7 +19,7 @@ typedef struct {
 } Operand;
 
 // False for what stays on the CPU: rows too wide for the scratch, and numbers too wide for float32.
-bool plan_is_possible(const Pass *pass, const Scheme *subject, const Scheme *reference);
+bool plan_is_possible(const Pass *pass, const Slab *subject, const Slab *reference);
 
 void plan_launch(const Backend *backend, Stream *stream, Scratch *scratch, const Pass *pass,
                  Operand subject, Operand reference);

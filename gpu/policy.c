@@ -6,6 +6,7 @@
 // overlaps the reading. CPU costs are nanoseconds a value on one core.
 #define READ_NS_PER_BYTE 0.15
 #define LINK_NS_PER_BYTE 0.04 // PCIe 4.0 x16
+#define MATRIX_NS 50000.0     // to launch a matrix's kernels and fetch its tally
 #define TALLY_NS 0.15
 #define ENCODE_NS 0.3
 #define SEARCH_NS 0.5
@@ -35,6 +36,7 @@ double policy_seconds_saved(const Pass *pass, const Scheme *subject, const Schem
     const double bytes = bytes_per_value(subject) + (reference ? bytes_per_value(reference) : 0);
     const double read_ns = bytes * READ_NS_PER_BYTE / workload.threads;
     const double cpu_ns = read_ns + arithmetic_ns(pass, subject, reference) / workload.threads;
-    const double card_ns = fmax(read_ns, bytes * LINK_NS_PER_BYTE);
+    const double card_ns =
+        fmax(read_ns, bytes * LINK_NS_PER_BYTE) + MATRIX_NS / (double)workload.matrix_values;
     return (cpu_ns - card_ns) * 1e-9 * (double)workload.values;
 }

@@ -8,6 +8,5 @@
 double policy_seconds_saved(const Pass *pass, const Scheme *subject, const Scheme *reference,
                             Workload workload);
 
-// What a card must save to be worth starting, and to be worth using once it has started.
+// What a card must save to be worth starting.
 #define POLICY_START_SECONDS 1.0
-#define POLICY_USE_SECONDS 0.01

@@ -66,7 +66,7 @@ void queue_destroy(Queue *queue) {
 }
 
 static uint8_t *card_band(const Queue *queue) {
-    return (uint8_t *)&queue->scratch->workspace.band;
+    return (uint8_t *)&queue->scratch->tallies.band;
 }
 
 static int64_t band_bytes(const Pass *pass) {

@@ -1,13 +1,14 @@
 #include "model/analysis/measure.h"
 
-#include "model/analysis/band.h"
+#include "model/analysis/card_band.h"
 #include "model/analysis/parallel.h"
 #include "model/support/memory.h"
 
 typedef struct {
     Measurement measurement;
     Band band;
-    bool first, last; // of its matrix
+    int64_t card_slab_rows; // 0 for a band of the CPU's
+    bool first, last;       // of its matrix
     bool failed;
     Error error;
     Tally *tally;
@@ -22,8 +23,9 @@ typedef struct {
     // The matrix that is being divided.
     Measurement current;
     Division division;
+    CardDivision card;
     int64_t next_row;
-    bool dividing;
+    bool dividing, suits_card;
 
     // The matrix whose bands are being merged.
     Tally *total;
@@ -46,9 +48,9 @@ static bool start_matrix(Measuring *run, Slot *slot) {
         !view_readable(subject, &slot->error) ||
         (current->pass.has_reference && !view_readable(&current->reference, &slot->error));
     run->next_row = 0;
-    run->division = slot->failed || subject->rows == 0 || subject->cols == 0
-                        ? (Division){.band_rows = subject->rows}
-                        : band_division(current);
+    const bool is_void = slot->failed || subject->rows == 0 || subject->cols == 0;
+    run->division = is_void ? (Division){.band_rows = subject->rows} : band_division(current);
+    run->suits_card = !is_void && card_division(run->runner, current, &run->division, &run->card);
     return true;
 }
 
@@ -60,7 +62,10 @@ static bool next_band(void *context, int32_t index) {
     if (slot->first && !start_matrix(run, slot))
         return false;
     const View *subject = &run->current.subject;
-    const int64_t rows = min_i64(run->division.band_rows, subject->rows - run->next_row);
+    const bool on_card = run->suits_card && card_wants_band(run->runner, &run->current, &run->card);
+    const int64_t rows = min_i64(on_card ? run->card.band_rows : run->division.band_rows,
+                                 subject->rows - run->next_row);
+    slot->card_slab_rows = on_card ? run->card.slab_rows : 0;
     slot->measurement = run->current;
     slot->band = (Band){&slot->measurement,
                         run->division,
@@ -82,8 +87,11 @@ static void work_band(void *context, int32_t index, int32_t thread) {
         return;
     if (!run->readers[thread])
         run->readers[thread] = reader_create();
-    slot->failed = !band_on_cpu(run->readers[thread], &slot->band, NULL, slot->tally, &slot->error);
-    run->runner->progress->bytes += reader_take_bytes(run->readers[thread]);
+    Reader *reader = run->readers[thread];
+    if (!slot->card_slab_rows ||
+        !band_on_card(run->runner, reader, &slot->band, slot->card_slab_rows, slot->tally))
+        slot->failed = !band_on_cpu(reader, &slot->band, NULL, slot->tally, &slot->error);
+    run->runner->progress->bytes += reader_take_bytes(reader);
 }
 
 static void commit_band(void *context, int32_t index) {

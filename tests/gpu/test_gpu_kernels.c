@@ -1,0 +1,89 @@
+// The real kernels and host code, on the emulated device, against the C reference.
+#include "tests/support/testing.h"
+
+#include <stdio.h>
+
+#include "gpu/proof/verify.h"
+#include "tests/support/emulation.h"
+
+// One barrier guards only the choice of a histogram's window, which decides speed and not results.
+enum { BARRIER_COUNT = 13, WINDOW_BARRIER = 5 };
+
+static void verify_every_format(const char *settings) {
+    Device *device = emulated_start(settings);
+    for (int32_t format = 0; format < sample_format_count(); format++) {
+        Verification verification = {0};
+        if (!verify_format(device, format, &verification))
+            fail_msg("%s", verification.problem);
+        assert_true(verification.passes > 0);
+    }
+    device_destroy(device);
+}
+
+TEST(every_format_agrees_in_waves_of_32) {
+    verify_every_format("wave=32");
+}
+
+TEST(every_format_agrees_in_waves_of_64_run_backwards) {
+    verify_every_format("wave=64,reverse=1");
+}
+
+static void verify_large(const char *format, SampleShape shape) {
+    Device *device = emulated_start("");
+    Verification verification = {0};
+    if (!verify_shape(device, sample_format_index(format), shape, &verification))
+        fail_msg("%s", verification.problem);
+    device_destroy(device);
+}
+
+TEST(very_wide_rows_agree) {
+    verify_large("nvfp4", (SampleShape){3, 130000, 2, FLAVOUR_DAMAGED});
+}
+
+TEST(teams_that_take_several_rows_agree) {
+    verify_large("bf16", (SampleShape){8400, 2, 8400, FLAVOUR_AWKWARD});
+}
+
+TEST(a_slab_larger_than_the_scratch_agrees) {
+    verify_large("e5m2", (SampleShape){200000, 1, 200000, FLAVOUR_ORDINARY});
+}
+
+TEST(a_band_of_many_slabs_agrees) {
+    verify_large("fp8-block", (SampleShape){700, 144, 128, FLAVOUR_AWKWARD});
+}
+
+// Between them these meet every barrier.
+static bool agrees_without_barrier(int32_t barrier, bool reverse) {
+    char settings[64];
+    snprintf(settings, sizeof settings, "drop-barrier=%d,reverse=%d", barrier, reverse);
+    Device *device = emulated_start(settings);
+    Verification verification = {0};
+    const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
+    const bool agreed =
+        verify_shape(device, sample_format_index("int8-rotated"), shape, &verification) &&
+        verify_shape(device, sample_format_index("fp8"), shape, &verification) &&
+        verify_shape(device, sample_format_index("trellis5"), shape, &verification);
+    device_destroy(device);
+    return agreed;
+}
+
+TEST(removing_any_barrier_is_caught) {
+    for (int32_t barrier = 1; barrier <= BARRIER_COUNT; barrier++)
+        if (barrier != WINDOW_BARRIER && agrees_without_barrier(barrier, false) &&
+            agrees_without_barrier(barrier, true))
+            fail_msg("nothing went wrong without barrier %d", barrier);
+    assert_true(agrees_without_barrier(BARRIER_COUNT + 1, false));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_agrees_in_waves_of_32),
+        cmocka_unit_test(every_format_agrees_in_waves_of_64_run_backwards),
+        cmocka_unit_test(very_wide_rows_agree),
+        cmocka_unit_test(teams_that_take_several_rows_agree),
+        cmocka_unit_test(a_slab_larger_than_the_scratch_agrees),
+        cmocka_unit_test(a_band_of_many_slabs_agrees),
+        cmocka_unit_test(removing_any_barrier_is_caught),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
