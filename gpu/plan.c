@@ -100,18 +100,18 @@ bool plan_is_possible(const Pass *pass, const Slab *subject, const Slab *referen
            batch_rows(pass, &subject->scheme, reference ? &reference->scheme : NULL) > 0;
 }
 
-static const float *expand(Batch *batch, Operand operand, const Scheme *scheme) {
-    Rect rect = operand.slab->rect;
+static const float *expand(Batch *batch, CardSlab held, const Scheme *scheme) {
+    Rect rect = held.slab->rect;
     rect.row += batch->skipped;
     rect.rows = batch->rows;
     Expanding job = {
-        .slab = *operand.slab,
+        .slab = *held.slab,
         .stored = scheme->transposed ? rect_transposed(rect) : rect,
         .values = &batch->scratch->values[batch->scratch_used],
         .pitch = batch->job.cells * CELL,
     };
     job.slab.scheme = *scheme;
-    job.slab.bytes = operand.on_card;
+    job.slab.bytes = held.on_card;
     batch->scratch_used += batch->rows * job.pitch;
     const bool trellis = scheme->kind == SCHEME_TRELLIS;
     const int64_t blocks = ceil_div(job.stored.rows, trellis ? TILE : STRIP_ROWS) *
@@ -121,11 +121,11 @@ static const float *expand(Batch *batch, Operand operand, const Scheme *scheme) 
     return job.values;
 }
 
-static Source source_of(Batch *batch, Operand operand) {
-    const Scheme *scheme = &operand.slab->scheme;
+static Source source_of(Batch *batch, CardSlab held) {
+    const Scheme *scheme = &held.slab->scheme;
     if (source_is_direct(scheme, batch->job.cols))
-        return source_direct(operand.slab, operand.on_card, batch->skipped);
-    return source_expanded(expand(batch, operand, scheme), batch->job.cells * CELL);
+        return source_direct(held.slab, held.on_card, batch->skipped);
+    return source_expanded(expand(batch, held, scheme), batch->job.cells * CELL);
 }
 
 static void launch(const Batch *batch, Kernel kernel, int64_t blocks) {
@@ -167,7 +167,7 @@ static void measure_rows(Batch *batch, const Pass *pass) {
     launch(batch, KERNEL_FOLD, (pass->has_reference ? 2 : 1) * pass->encoder_count);
 }
 
-static void measure_batch(Batch *batch, const Pass *pass, Operand subject, Operand reference) {
+static void measure_batch(Batch *batch, const Pass *pass, CardSlab subject, CardSlab reference) {
     Measuring *job = &batch->job;
     job->first_row = subject.slab->origin.row + batch->skipped;
     job->rows = (int32_t)batch->rows;
@@ -187,7 +187,7 @@ static void measure_batch(Batch *batch, const Pass *pass, Operand subject, Opera
 }
 
 void plan_launch(const Backend *backend, Stream *stream, Scratch *scratch, const Pass *pass,
-                 Operand subject, Operand reference) {
+                 CardSlab subject, CardSlab reference) {
     const Scheme *scheme = &subject.slab->scheme;
     Batch batch = {.backend = backend, .stream = stream, .scratch = scratch};
     batch.job = (Measuring){

@@ -16,10 +16,10 @@ typedef struct {
 typedef struct {
     const Slab *slab; // NULL for none
     const uint8_t *on_card;
-} Operand;
+} CardSlab;
 
 // False for what stays on the CPU: rows too wide for the scratch, and numbers too wide for float32.
 bool plan_is_possible(const Pass *pass, const Slab *subject, const Slab *reference);
 
 void plan_launch(const Backend *backend, Stream *stream, Scratch *scratch, const Pass *pass,
-                 Operand subject, Operand reference);
+                 CardSlab subject, CardSlab reference);

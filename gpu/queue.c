@@ -95,7 +95,7 @@ void queue_measure(Queue *queue, const Slab *subject, const Slab *reference) {
     const uint8_t *input = card_input(queue);
     const int64_t offset = reference ? reference->bytes - subject->bytes : 0;
     plan_launch(queue->backend, queue->stream, queue->scratch, queue->pass,
-                (Operand){subject, input}, (Operand){reference, input + offset});
+                (CardSlab){subject, input}, (CardSlab){reference, input + offset});
 }
 
 static void add_stats(StatsTally *stats, const BandTally *band) {

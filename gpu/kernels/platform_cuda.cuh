@@ -2,6 +2,10 @@
 
 #include <cuda_runtime.h>
 
+#ifdef __CUDA_ARCH__
+#define __builtin_ctzll(word) (__ffsll(static_cast<long long>(word)) - 1)
+#endif
+
 // `resident` is the least number of blocks that a multiprocessor should have registers for.
 #define KERNEL(resident) static __global__ void __launch_bounds__(BLOCK_THREADS, resident)
 #define JOB(Type) const __grid_constant__ Type

@@ -47,8 +47,8 @@ static bool verify(const Subject *subject, Verification *verification) {
         formats++;
     }
     if (subject->invocation->json) {
-        json_integer(subject->invocation->json, "formats", formats);
-        json_integer(subject->invocation->json, "passes", verification->passes);
+        emit_integer(subject->invocation->json, "formats", formats);
+        emit_integer(subject->invocation->json, "passes", verification->passes);
     } else if (agreed && formats) {
         print_line(STYLE_GOOD, "%d passes over %d format%s agree with the C reference",
                    verification->passes, formats, formats == 1 ? "" : "s");
@@ -56,17 +56,17 @@ static bool verify(const Subject *subject, Verification *verification) {
     return agreed;
 }
 
-static void put_rate(Json *json, Table *table, const char *name, const Rate *rate) {
+static void put_rate(Emitter *json, Table *table, const char *name, const Rate *rate) {
     static const char *const keys[] = {"host_values_per_second", "host_bytes_per_second",
                                        "resident_values_per_second", "resident_bytes_per_second"};
     const double figures[] = {rate->streamed_values, rate->streamed_bytes, rate->resident_values,
                               rate->resident_bytes};
     if (json) {
-        json_object(json, NULL);
-        json_text(json, "name", name);
+        emit_object(json, NULL);
+        emit_text(json, "name", name);
         for (int32_t i = 0; i < COUNT_OF(figures); i++)
-            json_number(json, keys[i], figures[i]);
-        json_close(json);
+            emit_number(json, keys[i], figures[i]);
+        emit_close(json);
         return;
     }
     table_cell(table, STYLE_PLAIN, name);
@@ -84,10 +84,10 @@ static bool time_kernels(const Subject *subject, char *problem, size_t size) {
                                      {.title = "GB/s", .right = true},
                                      {.title = "resident, G values/s", .right = true},
                                      {.title = "GB/s", .right = true}};
-    Json *json = subject->invocation->json;
+    Emitter *json = subject->invocation->json;
     Table *table = table_create(columns, COUNT_OF(columns));
     if (json)
-        json_array(json, "rates");
+        emit_array(json, "rates");
     bool sound = true;
     for (int32_t i = 0; sound && subject->device && i < rate_count(); i++) {
         if (!is_wanted(subject->invocation, rate_name(i)))
@@ -99,7 +99,7 @@ static bool time_kernels(const Subject *subject, char *problem, size_t size) {
             put_rate(json, table, rate_name(i), &rate);
     }
     if (json)
-        json_close(json);
+        emit_close(json);
     table_finish(table);
     return sound;
 }
@@ -117,8 +117,8 @@ static bool test_device(Invocation *invocation, const DeviceInfo *info) {
         verify(&subject, &result) && time_kernels(&subject, result.problem, sizeof result.problem);
     device_destroy(subject.device);
     if (invocation->json) {
-        json_bool(invocation->json, "passed", passed);
-        json_text(invocation->json, "problem", passed ? NULL : result.problem);
+        emit_bool(invocation->json, "passed", passed);
+        emit_text(invocation->json, "problem", passed ? NULL : result.problem);
     } else if (!passed) {
         print_line(STYLE_BAD, "FAILED: %s", result.problem);
     }
@@ -168,26 +168,26 @@ Status command_devices(Invocation *invocation) {
                                         "and 'stats bf16'");
     DeviceInfo devices[DEVICE_LIMIT];
     const int32_t count = devices_list(devices);
-    Json *json = invocation->json;
+    Emitter *json = invocation->json;
     if (json)
-        json_array(json, "devices");
+        emit_array(json, "devices");
     else
         print_devices(devices, count);
     bool passed = true;
     for (const DeviceInfo *info = devices; info < devices + count; info++) {
         if (json) {
-            json_object(json, NULL);
-            json_text(json, "name", info->name);
-            json_text(json, "description", *info->description ? info->description : NULL);
-            json_bool(json, "available", info->available);
-            json_text(json, "reason", info->available ? NULL : info->reason);
+            emit_object(json, NULL);
+            emit_text(json, "name", info->name);
+            emit_text(json, "description", *info->description ? info->description : NULL);
+            emit_bool(json, "available", info->available);
+            emit_text(json, "reason", info->available ? NULL : info->reason);
         }
         if (is_tested(invocation, info))
             passed &= test_device(invocation, info);
         if (json)
-            json_close(json);
+            emit_close(json);
     }
     if (json)
-        json_close(json);
+        emit_close(json);
     return passed ? STATUS_DONE : STATUS_FOUND;
 }
