@@ -119,3 +119,23 @@ const char *checkpoint_architecture(const Checkpoint *checkpoint) {
     return json_text(json_member(checkpoint->config, "model_type"),
                      json_text(json_member(gguf_metadata(checkpoint), "general.architecture"), ""));
 }
+
+const Scheme *checkpoint_share_scheme(Checkpoint *checkpoint, const Scheme *scheme) {
+    const int64_t key[] = {scheme->rows,
+                           scheme->cols,
+                           scheme->planes[PLANE_CODES].element,
+                           scheme->planes[PLANE_CODES].pitch,
+                           scheme->planes[PLANE_SCALES].matrix_bytes,
+                           scheme->variant};
+    const uint64_t hash = hash_bytes((const char *)key, sizeof key);
+    const Scheme **slot = NULL;
+    for (uint64_t probe = 0; probe < 4; probe++) {
+        slot = &checkpoint->schemes[(hash + probe) % SCHEME_SLOTS];
+        if (!*slot)
+            break;
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a scheme has no padding
+        if (memcmp(*slot, scheme, sizeof *scheme) == 0)
+            return *slot;
+    }
+    return *slot = memcpy(ARENA_NEW(&checkpoint->arena, Scheme, 1), scheme, sizeof *scheme);
+}

@@ -6,6 +6,8 @@
 #include "model/support/name_table.h"
 #include "model/weight.h"
 
+enum { SCHEME_SLOTS = 1024 };
+
 typedef struct {
     const char *name;   // for a title
     const char *folder; // where its side files are
@@ -25,6 +27,7 @@ typedef struct {
     int64_t hidden_shards;          // in a partial checkpoint, the others follow those that show
     Weight **stored_weights;        // by tensor, made when first asked for
     NameTable tensor_names, weight_names;
+    const Scheme *schemes[SCHEME_SLOTS]; // a cache: a collision only costs another copy
     Arena arena;
 } Checkpoint;
 
@@ -40,6 +43,9 @@ const Weight *checkpoint_weight(const Checkpoint *checkpoint, const char *name);
 
 // The same, but in a partial checkpoint it also finds the weights of the other shards.
 const Weight *checkpoint_weight_anywhere(const Checkpoint *checkpoint, const char *name);
+
+// A copy that lasts as long as the checkpoint, and that equal schemes usually share.
+const Scheme *checkpoint_share_scheme(Checkpoint *checkpoint, const Scheme *scheme);
 
 // A stored tensor as plain numbers (an opaque one as bytes). The checkpoint owns the result; call
 // it from one thread at a time.

@@ -39,10 +39,7 @@ bool header_add(Header *header, Tensor tensor, Error *error) {
     const size_t length = strlen(tensor.name);
     if (length > NAME_LIMIT)
         return error_set(error, "a name over the limit of %d bytes", NAME_LIMIT);
-    double values = 1;
-    for (int32_t axis = 0; axis < tensor.shape.rank; axis++)
-        values *= (double)max_i64(tensor.shape.dims[axis], 1);
-    if (values > (double)TENSOR_VALUE_LIMIT)
+    if (shape_size(&tensor.shape) > (double)TENSOR_VALUE_LIMIT)
         return error_set(error, "a shape over the limit of 2^42 values");
     tensor.name = arena_text(&header->names, tensor.name, length);
     tensor.shard = header->shard;
@@ -175,6 +172,24 @@ static void check_end(Header *header, int64_t end) {
     }
 }
 
+static bool is_gguf(const Shard *shard) {
+    char magic[4];
+    Error ignored;
+    return shard_read(shard, 0, sizeof magic, (uint8_t *)magic, &ignored) &&
+           memcmp(magic, "GGUF", sizeof magic) == 0;
+}
+
+// A GGUF tensor of an unknown type reaches to the next one, or to the end of the file.
+static void size_unknown_types(Header *header) {
+    int64_t end = header->shard->size;
+    for (int64_t i = header->count - 1; i >= 0; i--) {
+        Tensor *tensor = &header->tensors[i];
+        if (tensor->bytes < 0)
+            tensor->bytes = max_i64(end - tensor->offset, 0);
+        end = tensor->offset;
+    }
+}
+
 void header_read(Header *header, Shard *shard, const char *path) {
     *header = (Header){.shard = shard, .alignment = 1};
     Error error;
@@ -186,6 +201,8 @@ void header_read(Header *header, Shard *shard, const char *path) {
     } else if (report_impostor(shard, &header->findings)) {
         const bool pointer = same_text(header->findings.items[0].kind, "lfs-pointer");
         shard->problem = pointer ? "LFS pointer" : "bad header";
+    } else if (is_gguf(shard)) {
+        gguf_read(header);
     } else {
         safetensors_read(header);
     }
@@ -194,6 +211,7 @@ void header_read(Header *header, Shard *shard, const char *path) {
         return;
     }
     sort_tensors(header);
+    size_unknown_types(header);
     const int64_t end = header->count ? check_ranges(header) : shard->data_start;
     if (end >= 0)
         check_end(header, end);

@@ -22,6 +22,7 @@ void header_free(Header *header);
 bool report_impostor(const Shard *shard, Findings *findings);
 
 void safetensors_read(Header *header);
+void gguf_read(Header *header);
 
 // The rest is for the containers.
 

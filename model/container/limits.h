@@ -1,7 +1,7 @@
 // What a file may ask of us. Each is above any real model's need; docs/formats.md lists them.
 #pragma once
 
-#include <stdint.h>
+#include "model/shape.h"
 
 enum {
     HEADER_LIMIT = 100000000, // bytes; the reference reader's own
@@ -12,6 +12,17 @@ enum {
     NAME_LIMIT = 4096,          // bytes in a tensor's name
     TENSOR_LIMIT = 4000000,
     SHARD_LIMIT = 100000,
+    GGUF_ARRAY_KEPT = 256, // entries; the rest of an array is skipped
 };
 
 #define TENSOR_VALUE_LIMIT ((int64_t)1 << 42)
+
+// The values in a shape that cannot be trusted yet. An extent of 0 counts as 1, so that it cannot
+// hide huge neighbours; a negative one makes it infinite.
+static inline double shape_size(const Shape *shape) {
+    double size = 1;
+    for (int32_t axis = 0; axis < shape->rank; axis++)
+        size *= shape->dims[axis] < 0 ? __builtin_inf()
+                                      : (double)(shape->dims[axis] + !shape->dims[axis]);
+    return size;
+}

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "model/support/span.h"
+
 static inline bool same_text(const char *a, const char *b) {
     return *a == *b && strcmp(a, b) == 0;
 }
@@ -22,9 +24,6 @@ static inline const char *after_last(const char *text, char separator) {
     const char *last = strrchr(text, separator);
     return last ? last + 1 : text;
 }
-
-// A list of words, for the two functions below.
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static inline bool is_any(const char *text, const char *const *words) {
     while (*words && !same_text(text, *words))

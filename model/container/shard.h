@@ -16,6 +16,7 @@ typedef struct {
     cJSON *metadata;     // the header's, or NULL
     int64_t shortfall;   // bytes of tensors that are cut off
     bool asked;          // false for a shard that is open only for the companions in it
+    bool gguf;
     struct ShardFile *file;
 } Shard;
 
@@ -28,6 +29,7 @@ typedef struct {
     const Shard *shard;
     int64_t offset, bytes; // from the start of the file
     bool lost;             // its bytes are cut off or cannot be trusted
+    int16_t block_type;    // ggml's id for a GGUF block type that we know, else 0
     int32_t weight;        // the index of the weight that it belongs to; negative if none
 } Tensor;
 

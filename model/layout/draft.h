@@ -8,6 +8,7 @@
 
 #include "model/checkpoint.h"
 #include "model/container/json.h"
+#include "model/container/limits.h"
 #include "model/container/names.h"
 #include "model/layout/settings.h"
 
@@ -30,6 +31,9 @@ typedef struct {
     const Tensor *codes; // the part that the layout's row in the table names
     Weight weight;       // `format` is derived from the scheme unless the layout sets it
     Scheme scheme;
+    bool unstacked; // set before draft_codes: three axes are one matrix all the same
+    Shape cropped;  // the weight's shape without its padding, if that is known
+
     const Tensor *claimed[CLAIM_LIMIT];
     Finding finding; // about `weight.problem`; it is reported unless damage explains it
 } Draft;
@@ -73,6 +77,12 @@ Plane plane_of_bytes(const Tensor *tensor, Block block, Element bytes_hold);
 // Adds a plane, and checks that the tensor has exactly its fields.
 void draft_plane(Draft *draft, PlaneRole role, const Tensor *tensor, Plane plane);
 
+// The same for a plane whose block only its tensor's shape gives.
+void draft_implied_plane(Draft *draft, PlaneRole role, const Tensor *tensor);
+
+// Scales, and offsets that are added after them, both stored [groups, rows].
+void draft_offset_groups(Draft *draft, const Tensor *scales, const Tensor *offsets, int64_t group);
+
 // Adds the factor of the whole matrix, or of each in a stack.
 void draft_global(Draft *draft, const Tensor *tensor);
 
@@ -86,6 +96,9 @@ int64_t implied_extent(int64_t values, int64_t fields);
 // The first of the blocks that the scale fits, or the first of all; if none is given, the implied.
 Block draft_choose_block(const Draft *draft, const Tensor *scale, const Block *blocks,
                          int32_t count);
+
+// The shape of the codes, which have two axes or more, with its last two replaced.
+Shape matrix_shape(const Tensor *codes, int64_t rows, int64_t cols);
 
 // An axis counted from the end, the last being 1; 1 if the tensor is NULL or has no such axis.
 static inline int64_t axis_from_end(const Tensor *tensor, int32_t axis) {

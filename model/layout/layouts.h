@@ -3,12 +3,25 @@
 
 #include "model/layout/draft.h"
 
+bool layout_awq(Draft *draft);
+bool layout_bitsandbytes_4bit(Draft *draft);
+bool layout_bitsandbytes_int8(Draft *draft);
 bool layout_block_fp8(Draft *draft);
+bool layout_comfyui(Draft *draft);
+bool layout_comfyui_legacy(Draft *draft);
 bool layout_compressed_packed(Draft *draft);
 bool layout_deepseek(Draft *draft);
+bool layout_escha(Draft *draft);
+bool layout_escha_int8(Draft *draft);
+bool layout_exl3(Draft *draft);
+bool layout_gguf(Draft *draft);
 bool layout_gpt_oss(Draft *draft);
+bool layout_gptq(Draft *draft);
+bool layout_mlx(Draft *draft);
 bool layout_modelopt(Draft *draft);
+bool layout_quark(Draft *draft);
 bool layout_scaled_bytes(Draft *draft);
+bool layout_torchao(Draft *draft);
 bool layout_unscaled(Draft *draft);
 
 // Tries the layouts in turn, and last of all guesses. False if the module has no such weight.

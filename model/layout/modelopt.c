@@ -2,7 +2,6 @@
 // which multiplies. Its FP8 and INT8 are in scaled_bytes.c.
 #include <stdio.h>
 
-#include "model/container/limits.h"
 #include "model/layout/layouts.h"
 
 enum { NVFP4_GROUP = 16 };
@@ -82,7 +81,7 @@ static void add_int4(Draft *draft, const Tensor *scale) {
     const int64_t *dims = draft->codes->shape.dims;
     draft_codes(draft, (Shape){2, {2 * dims[0], dims[1]}}, false,
                 (Plane){.element = ELEMENT_INT, .bits = 4, .down_word = 1});
-    draft_plane(draft, PLANE_SCALES, scale, plane_of(scale, draft_implied_block(draft, scale)));
+    draft_implied_plane(draft, PLANE_SCALES, scale);
     draft_take(draft, "weight_scale_2");
 }
 
@@ -92,6 +91,8 @@ bool layout_modelopt(Draft *draft) {
     const bool global = draft_find(draft, "weight_scale_2") != NULL;
     if (!holds_fp4(codes) || codes->shape.rank < 2 || (!scale && !global))
         return false;
+    if (same_text(draft->settings->method, "quark") || draft_find(draft, "input_scale_2"))
+        draft->weight.layout = "quark";
     const bool input_major = modelopt_is_input_major(draft) && codes->bits == 8 &&
                              (!scale || axis_from_end(scale, 1) == axis_from_end(codes, 1));
     if (!scale || scale->element == ELEMENT_E4M3 || (global && is_bytes(scale))) {

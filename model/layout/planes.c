@@ -14,16 +14,13 @@ static int64_t line_bits(const Tensor *tensor) {
 void draft_codes(Draft *draft, Shape shape, bool transposed, Plane codes) {
     Weight *weight = &draft->weight;
     const Tensor *tensor = draft->codes;
-    double values = 1;
-    for (int32_t axis = 0; axis < shape.rank; axis++)
-        values *= shape.dims[axis] < 0 ? INFINITY : (double)max_i64(shape.dims[axis], 1);
-    if (values > 8.0 * (double)tensor->bytes && shape_count(&shape) != 0 && !tensor->lost)
-        values = INFINITY;
-    if (values > 0x1p48) {
+    const bool fits = shape_size(&shape) <= 8.0 * (double)tensor->bytes || tensor->lost;
+    if (shape_size(&shape) > 32.0 * (double)TENSOR_VALUE_LIMIT ||
+        (!fits && shape_count(&shape) != 0)) {
         draft_mismatch(draft, tensor, "too small for the shape that is declared for it");
         return;
     }
-    weight_set_shape(weight, shape, !strstr(draft->module, "conv"));
+    weight_set_shape(weight, shape, !draft->unstacked && !strstr(draft->module, "conv"));
     draft->scheme.transposed = transposed;
     draft->scheme.rows = transposed ? weight->cols : weight->rows;
     draft->scheme.cols = transposed ? weight->rows : weight->cols;
@@ -64,8 +61,9 @@ static bool add_exactly(Scheme *scheme, int64_t matrices, PlaneRole role, const 
     Plane *added = &scheme->planes[role];
     if (scheme->rows == 0 || scheme->cols == 0)
         return true;
-    const bool one_field = added->matrix_bytes * 8 == plane.bits;
-    if (one_field && tensor->bytes == added->matrix_bytes && matrices > 1) {
+    const bool shareable = added->matrix_bytes * 8 == plane.bits || role == PLANE_CODE_TABLE ||
+                           role == PLANE_SCALE_TABLE;
+    if (shareable && tensor->bytes == added->matrix_bytes && matrices > 1) {
         added->matrix_bytes = 0;
         return true;
     }
@@ -114,6 +112,27 @@ void draft_plane(Draft *draft, PlaneRole role, const Tensor *tensor, Plane plane
 
 void draft_global(Draft *draft, const Tensor *tensor) {
     draft_plane(draft, PLANE_GLOBAL, tensor, plane_of(tensor, WHOLE_MATRIX));
+}
+
+void draft_implied_plane(Draft *draft, PlaneRole role, const Tensor *tensor) {
+    draft_plane(draft, role, tensor, plane_of(tensor, draft_implied_block(draft, tensor)));
+}
+
+void draft_offset_groups(Draft *draft, const Tensor *scales, const Tensor *offsets, int64_t group) {
+    const Tensor *tensors[] = {scales, offsets};
+    for (int32_t i = 0; i < COUNT_OF(tensors); i++) {
+        Plane plane = plane_of(tensors[i], (Block){1, group});
+        plane.transposed = true;
+        draft_plane(draft, i ? PLANE_ZEROS : PLANE_SCALES, tensors[i], plane);
+    }
+    draft->scheme.zero_rule = ZERO_IS_OFFSET;
+}
+
+Shape matrix_shape(const Tensor *codes, int64_t rows, int64_t cols) {
+    Shape shape = codes->shape;
+    shape.dims[shape.rank - 2] = rows;
+    shape.dims[shape.rank - 1] = cols;
+    return shape;
 }
 
 // A power of two comes first: 576 rows under 5 scales are blocks of 128, the last one short.

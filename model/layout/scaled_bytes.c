@@ -39,13 +39,13 @@ bool layout_scaled_bytes(Draft *draft) {
 bool layout_unscaled(Draft *draft) {
     const Tensor *codes = draft->codes;
     const bool packed = is_bytes(codes) || is_words(codes);
-    if (codes->shape.rank < 2 || !(packed || is_fp8(codes)))
+    if (codes->shape.rank < 2 || !(packed || is_fp8(codes)) || codes->shard->gguf)
         return false;
     bool promised = false;
     for (int64_t i = 0; i < draft->part_count; i++) {
         const ModulePart *other = &draft->parts[i];
         if (other->tensor && other->tensor != codes && !same_text(other->part, "bias") &&
-            !part_is_passive(other->part))
+            !part_is_passive(other->part) && !same_text(other->part, "comfy_quant"))
             return false;
         promised |= !other->tensor && part_enters_weight(other->part);
     }

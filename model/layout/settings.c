@@ -52,6 +52,13 @@ const cJSON *settings_get(Settings *settings, const char *key) {
     return value ? value : settings_member(settings, settings->checkpoint->side_quantisation, key);
 }
 
+int64_t settings_size(Settings *settings, const char *key) {
+    const cJSON *config = settings->checkpoint->config;
+    const cJSON *text = settings_member(settings, config, "text_config");
+    return json_integer(settings_member(settings, config, key),
+                        json_integer(settings_member(settings, text, key), 0));
+}
+
 const cJSON *settings_embedded(Settings *settings, const cJSON *string) {
     const char *text = json_text(string, NULL);
     if (!text)

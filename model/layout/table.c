@@ -8,8 +8,21 @@ typedef struct {
 } Layout;
 
 static const Layout layouts[] = {
+    {"gguf", "weight", layout_gguf},
+    {"comfyui", "weight", layout_comfyui},
+    {"comfyui", "weight", layout_comfyui_legacy},
+    {"torchao", "qdata", layout_torchao},
+    {"bitsandbytes", "weight", layout_bitsandbytes_4bit},
+    {"bitsandbytes", "weight", layout_bitsandbytes_int8},
     {"gpt-oss", "blocks", layout_gpt_oss},
+    {"gptq", "qweight", layout_gptq},
+    {"awq", "qweight", layout_awq},
+    {"exl3", "trellis", layout_exl3},
+    {"escha", "escha_code", layout_escha},
+    {"escha", "weight_int8", layout_escha_int8},
+    {"mlx", "weight", layout_mlx},
     {"compressed-tensors", "weight_packed", layout_compressed_packed},
+    {"quark", "weight", layout_quark},
     {"deepseek", "weight", layout_deepseek},
     {"block-fp8", "weight", layout_block_fp8},
     {"modelopt", "weight", layout_modelopt},
@@ -18,18 +31,19 @@ static const Layout layouts[] = {
 };
 
 bool part_enters_weight(const char *part) {
-    return starts_with(part, "weight") || starts_with(part, "_weight_") ||
-           starts_with(part, "escha_") ||
-           is_any(part, WORDS("scale", "scales", "scale_inv", "scale_weight", "blocks", "biases",
-                              "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis", "suh",
-                              "svh", "su", "sv", "mcg", "mul1"));
+    return starts_with(part, "weight") || starts_with(part, "escha_") ||
+           is_any(part,
+                  WORDS("scale", "scales", "scale_inv", "scale_weight", "blocks", "biases",
+                        "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis", "suh", "svh",
+                        "su", "sv", "mcg", "mul1", "qdata", "zero_point", "per_tensor_scale"));
 }
 
 bool part_is_passive(const char *part) {
     return is_any(part, WORDS("input_scale", "input_scale_2", "input_global_scale",
                               "input_zero_point", "input_scale_ub", "output_scale",
                               "output_zero_point", "activation_scale", "scale_input", "k_scale",
-                              "v_scale", "q_scale", "kv_scale", "pre_quant_scale"));
+                              "v_scale", "q_scale", "kv_scale", "pre_quant_scale", "act_pre_scale",
+                              "act_quant_scale", "act_quant_zero_point", "act_per_tensor_scale"));
 }
 
 bool draft_recognise(Draft *draft) {

@@ -1,7 +1,5 @@
 #include "model/opening/modules.h"
 
-#include "model/container/limits.h"
-
 typedef struct {
     size_t path_length;
     const char *part;
@@ -14,30 +12,46 @@ typedef struct {
     int64_t last; // the module of the previous name, which is often the next one's too
 } Grouping;
 
+static const char *ending_part(const char *leaf, const char *const *suffixes, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        if (ends_with(leaf, suffixes[i]))
+            return leaf + strlen(leaf) - strlen(suffixes[i]) + 1;
+    return NULL;
+}
+
 // A parameter that is no module's `weight` has its companions joined on: `gate_up_proj_scales`.
 static const char *joined_part(const Checkpoint *checkpoint, const char *name, const char *leaf) {
     static const char *const suffixes[] = {
         "_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_input_scale",
         "_scale_inv",      "_scales",           "_blocks",       "_weight"};
-    if (starts_with(leaf, "weight") || leaf[0] == '_' || !strchr(leaf, '_') ||
-        same_text(leaf, "scale_weight"))
+    if (starts_with(leaf, "weight") || !strchr(leaf, '_') || same_text(leaf, "scale_weight"))
         return NULL;
-    for (int32_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (ends_with(leaf, suffixes[i]))
-            return leaf + strlen(leaf) - strlen(suffixes[i]) + 1;
-    if (!ends_with(leaf, "_scale") || starts_with(leaf, "input_") || strlen(name) > NAME_LIMIT)
-        return NULL;
+    const char *part = ending_part(leaf, suffixes, COUNT_OF(suffixes));
+    if (part || !ends_with(leaf, "_scale") || starts_with(leaf, "input_") ||
+        strlen(name) > NAME_LIMIT)
+        return part;
     char owner[NAME_LIMIT + 1];
     const size_t length = strlen(name) - strlen("_scale");
     *(char *)mempcpy(owner, name, length) = '\0';
     return checkpoint_tensor(checkpoint, owner) ? name + length + 1 : NULL;
 }
 
+// torchao stores part p of `M.weight` as `M._weight_p`.
+static const char *torchao_part(const char *leaf) {
+    static const char *const suffixes[] = {
+        "_qdata",          "_act_per_tensor_scale", "_per_tensor_scale",
+        "_act_pre_scale",  "_act_quant_scale",      "_act_quant_zero_point",
+        "_scale_and_zero", "_zero_point",           "_scale"};
+    return ending_part(leaf, suffixes, COUNT_OF(suffixes));
+}
+
 static Split split_name(const Checkpoint *checkpoint, const char *name) {
     const char *part = after_last(name, '.');
     const char *nested =
         starts_with(part, "weight") ? NULL : strstr(name, ".weight."); // bitsandbytes
-    const char *joined = nested ? nested + 1 : joined_part(checkpoint, name, part);
+    const char *joined = nested         ? nested + 1
+                         : *part == '_' ? torchao_part(part)
+                                        : joined_part(checkpoint, name, part);
     part = joined ? joined : part;
     return (Split){part == name ? 0 : (size_t)(part - name - 1), part};
 }

@@ -62,12 +62,30 @@ static void report_shortfalls(Checkpoint *checkpoint) {
     free(counted);
 }
 
+// The numbering finds a split GGUF's other files, unless they were renamed.
+static void check_split(Checkpoint *checkpoint) {
+    const Shard *first = checkpoint->shards;
+    const bool gguf = checkpoint->shard_count > 0 && first->gguf;
+    const int64_t files = gguf ? json_integer(json_member(first->metadata, "split.count"), 0) : 0;
+    if (files <= checkpoint->shard_count)
+        return;
+    checkpoint->incomplete = true;
+    findings_add(
+        &checkpoint->findings,
+        (Finding){.kind = "missing-shard", .severity = SEVERITY_ERROR, .file = first->name},
+        "%s is one of %" PRId64 " splits, but only %" PRId64 " could be found. The model cannot "
+        "load without the rest. They must lie together, named NAME-00001-of-%05" PRId64
+        ".gguf and so on.",
+        first->name, files, checkpoint->shard_count, files);
+}
+
 // Sets `quantisation`. What it finds outside config.json is kept in `side_config`.
 static void load_settings(Opening *opening) {
     static const char *const side_files[] = {"hf_quant_config.json", "quantize_config.json",
                                              "quant_config.json"};
     Checkpoint *checkpoint = opening->checkpoint;
-    if (opening->member_count && ends_with(opening->members[0].path, ".gguf"))
+    if (checkpoint->shard_count &&
+        (checkpoint->shards->gguf || ends_with(checkpoint->shards->name, ".gguf")))
         return; // a GGUF carries its own settings; a config.json beside it is its source's
     checkpoint->config = config_load(checkpoint->folder, "config.json", &checkpoint->findings);
     const cJSON *config = checkpoint->config;
@@ -95,6 +113,7 @@ Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_
     if (choose_members(&opening, paths, path_count, error)) {
         read_headers(&opening, threads);
         gather_tensors(&opening);
+        check_split(checkpoint);
         load_settings(&opening);
         recognise_weights(&opening);
         order_weights(checkpoint);

@@ -2,38 +2,15 @@
 #include "model/layout/layouts.h"
 #include "model/opening/modules.h"
 
-enum { SCHEME_SLOTS = 1024 };
-
 typedef struct {
     Opening *opening;
     Checkpoint *checkpoint;
     Settings settings;
-    const Scheme *schemes[SCHEME_SLOTS]; // a cache: a collision only costs another copy
 } Recognition;
-
-static const Scheme *shared_scheme(Recognition *all, const Scheme *scheme) {
-    const int64_t key[] = {scheme->rows,
-                           scheme->cols,
-                           scheme->planes[PLANE_CODES].element,
-                           scheme->planes[PLANE_CODES].pitch,
-                           scheme->planes[PLANE_SCALES].matrix_bytes,
-                           scheme->variant};
-    const uint64_t hash = hash_bytes((const char *)key, sizeof key);
-    const Scheme **slot = NULL;
-    for (uint64_t probe = 0; probe < 4; probe++) {
-        slot = &all->schemes[(hash + probe) % SCHEME_SLOTS];
-        if (!*slot)
-            break;
-        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a scheme has no padding
-        if (memcmp(*slot, scheme, sizeof *scheme) == 0)
-            return *slot;
-    }
-    return *slot = memcpy(ARENA_NEW(&all->checkpoint->arena, Scheme, 1), scheme, sizeof *scheme);
-}
 
 static void add_weight(Recognition *all, Weight weight, const Tensor *const *tensors) {
     Checkpoint *checkpoint = all->checkpoint;
-    weight.scheme = weight.scheme ? shared_scheme(all, weight.scheme) : NULL;
+    weight.scheme = weight.scheme ? checkpoint_share_scheme(checkpoint, weight.scheme) : NULL;
     weight.tensors = ARENA_NEW(&checkpoint->arena, const Tensor *, weight.tensor_count);
     for (int32_t i = 0; i < weight.tensor_count; i++) {
         weight.tensors[i] = tensors[i];
@@ -84,10 +61,22 @@ static void claim_passive(Draft *draft) {
             draft_claim(draft, at->tensor);
 }
 
+// Markers, and whatever a layout did not reach before it failed, are no weights of their own.
+static void claim_unused(Draft *draft) {
+    for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
+        if (same_text(at->part, "comfy_quant") ||
+            (draft->weight.problem && draft->codes && !draft->codes->shard->gguf &&
+             part_enters_weight(at->part)))
+            draft_claim(draft, at->tensor);
+}
+
 static void finish(Recognition *all, Draft *draft) {
     Weight *weight = &draft->weight;
     claim_passive(draft);
+    claim_unused(draft);
     weight->name = name_for(draft);
+    if (draft->cropped.rank && !weight->problem)
+        weight_set_shape(weight, draft->cropped, weight_is_stack(weight));
     weight->scheme = weight->problem ? NULL : &draft->scheme;
     if (!weight->format)
         weight->format = weight->scheme ? scheme_format(weight->scheme) : "unknown";
@@ -163,9 +152,17 @@ static bool join_projection(Checkpoint *checkpoint, const NameTable *weights, co
     return false;
 }
 
-static void add_lone(Recognition *all, const Tensor *tensor) {
-    Draft draft = {.checkpoint = all->checkpoint, .settings = &all->settings, .module = ""};
-    add_plain(all, &draft, tensor);
+static void add_lone(Recognition *all, Tensor *tensor) {
+    const ModulePart part = {"weight", tensor, tensor->shard};
+    Draft draft = {.checkpoint = all->checkpoint,
+                   .settings = &all->settings,
+                   .module = tensor->name,
+                   .parts = &part,
+                   .part_count = 1};
+    if (tensor->element == ELEMENT_OPAQUE && draft_recognise(&draft))
+        finish(all, &draft);
+    else
+        add_plain(all, &draft, tensor);
 }
 
 static void add_leftovers(Recognition *all, const Modules *modules) {
