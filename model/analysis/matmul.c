@@ -69,8 +69,8 @@ static void multiply_chunk(Worker *worker, Form form, const float *elements, Rec
             if (x.scales)
                 fill_lines(worker->chunk.scales, ceil_div(chunk.cols, CELL),
                            (Rect){row, col / CELL, part.rows, cells}, cells, panel->scales);
-            panel_product(panel, operand_from(x, (Position){0, col}),
-                          worker->sums[form][row / PANEL_OUTPUTS]);
+            kernels_best()->panel_product(panel, operand_from(x, (Position){0, col}),
+                                          worker->sums[form][row / PANEL_OUTPUTS]);
         }
     }
 }

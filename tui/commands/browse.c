@@ -1,4 +1,6 @@
 // The two commands that open the browser.
+#include <unistd.h>
+
 #include "model/demo/demo.h"
 #include "tui/browser.h"
 #include "tui/commands/command.h"
@@ -42,6 +44,10 @@ Status command_browse(Invocation *invocation) {
     const Arguments *arguments = invocation->arguments;
     if (option_given(arguments, OPTION_AT) && !option_given(arguments, OPTION_WEIGHT))
         return command_fail(invocation, "--at needs --weight NAME");
+    const char *first = arguments->operands.count ? arguments->operands.items[0] : ".";
+    if (!strpbrk(first, "./") && access(first, F_OK) != 0)
+        return command_fail(invocation, "%s is neither a command nor a path; see quantscope --help",
+                            first);
     if (can_browse(invocation))
         return browse(invocation);
     if (arguments->operands.count == 0)

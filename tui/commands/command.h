@@ -6,6 +6,7 @@
 #include "model/analysis/runner.h"
 #include "tui/commands/output/console.h"
 #include "tui/commands/output/finding.h"
+#include "tui/commands/output/json.h"
 #include "tui/commands/output/table.h"
 #include "tui/commands/usage/arguments.h"
 

@@ -13,8 +13,7 @@ static void tell_errors(const Checkpoint *checkpoint) {
     for (int64_t i = 0; i < checkpoint->findings.count; i++) {
         const Finding *finding = &checkpoint->findings.items[i];
         if (finding->severity == SEVERITY_ERROR && ++errors <= ERRORS_SHOWN)
-            print_notice("%s: %s: %s", finding->file ? finding->file : checkpoint->name,
-                         finding->kind, finding->message);
+            print_notice("%s: %s: %s", checkpoint->name, finding->kind, finding->message);
     }
     if (errors > ERRORS_SHOWN)
         print_notice("%s has %s more errors, which quantscope check lists", checkpoint->name,

@@ -8,28 +8,6 @@
 
 enum { FINDING_INDENT = 4 };
 
-void emit_finding(Emitter *json, const Finding *finding) {
-    emit_object(json, NULL);
-    emit_text(json, "kind", finding->kind);
-    emit_text(json, "severity", severity_name(finding->severity));
-    emit_text_if_any(json, "weight", finding->weight);
-    if (finding->has_expert)
-        emit_integer(json, "expert", finding->expert);
-    emit_text_if_any(json, "tensor", finding->tensor);
-    emit_text_if_any(json, "file", finding->file);
-    if (finding->has_offset)
-        emit_integer(json, "offset", finding->offset);
-    if (finding->has_index)
-        emit_shape(json, "index", &finding->index);
-    if (finding->count)
-        emit_integer(json, "count", finding->count);
-    emit_text_if_any(json, "reading", finding->reading);
-    if (finding->has_fitted)
-        emit_number(json, "fitted", finding->fitted);
-    emit_text(json, "message", finding->message);
-    emit_close(json);
-}
-
 // Where the first of a group is, if that says more than its subject does.
 static void print_place(const FindingGroup *group, const Finding *first) {
     if (group->count == 1 && !first->has_offset && !first->has_index && !first->has_expert)

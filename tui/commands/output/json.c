@@ -134,6 +134,28 @@ void emit_text_if_any(Emitter *json, const char *key, const char *text) {
         emit_text(json, key, text);
 }
 
+void emit_finding(Emitter *json, const Finding *finding) {
+    emit_object(json, NULL);
+    emit_text(json, "kind", finding->kind);
+    emit_text(json, "severity", severity_name(finding->severity));
+    emit_text_if_any(json, "weight", finding->weight);
+    if (finding->has_expert)
+        emit_integer(json, "expert", finding->expert);
+    emit_text_if_any(json, "tensor", finding->tensor);
+    emit_text_if_any(json, "file", finding->file);
+    if (finding->has_offset)
+        emit_integer(json, "offset", finding->offset);
+    if (finding->has_index)
+        emit_shape(json, "index", &finding->index);
+    if (finding->count)
+        emit_integer(json, "count", finding->count);
+    emit_text_if_any(json, "reading", finding->reading);
+    if (finding->has_fitted)
+        emit_number(json, "fitted", finding->fitted);
+    emit_text(json, "message", finding->message);
+    emit_close(json);
+}
+
 bool emit_started(const Emitter *json) {
     return json->depth > 0;
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/shape.h"
+#include "model/finding.h"
 
 enum { EMITTER_DEPTH_LIMIT = 8 };
 
@@ -33,6 +33,9 @@ void emit_text(Emitter *json, const char *key,
                const char *text); // null for NULL; bad UTF-8 is U+FFFD
 void emit_text_if_any(Emitter *json, const char *key, const char *text); // no member for NULL
 void emit_shape(Emitter *json, const char *key, const Shape *shape);
+
+// An item of a `findings` array.
+void emit_finding(Emitter *json, const Finding *finding);
 
 bool emit_started(const Emitter *json);
 

@@ -6,14 +6,6 @@
 
 enum { OPERAND = 1, FIRST_LONG_OPTION = 256 }; // what getopt_long returns
 
-// The first option of that name: -o is two options, which the command tells apart.
-static OptionId first_namesake(OptionId id) {
-    OptionId first = 0;
-    while (strcmp(grammar_options[first].name, grammar_options[id].name) != 0)
-        first++;
-    return first;
-}
-
 typedef struct {
     struct option words[OPTION_COUNT + 1];
     char letters[2 * OPTION_COUNT + 3];
@@ -28,7 +20,7 @@ static void list_spellings(Spellings *spellings) {
     char *letter = stpcpy(spellings->letters, "-:"); // operands in order, and no messages
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const Option *option = &grammar_options[id];
-        if (first_namesake(id) != id)
+        if (option_namesake(id) != id)
             continue;
         *word++ = (struct option){.name = option->name,
                                   .has_arg = option->value ? required_argument : no_argument,
@@ -101,7 +93,7 @@ static bool fits_command(Arguments *arguments, Error *error) {
     const char *name = *command->name ? command->name : "the browser";
     const char *usage = command_synopsis(&arguments->arena, command);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const OptionId first = first_namesake(id);
+        const OptionId first = option_namesake(id);
         if (first != id && command_takes(command, id)) {
             arguments->options[id] = arguments->options[first];
             arguments->options[first].count = 0;

@@ -190,6 +190,13 @@ bool option_is_common(OptionId id) {
     return id >= OPTION_JSON;
 }
 
+OptionId option_namesake(OptionId id) {
+    OptionId first = 0;
+    while (strcmp(grammar_options[first].name, grammar_options[id].name) != 0)
+        first++;
+    return first;
+}
+
 bool command_takes(const Command *command, OptionId id) {
     return option_is_common(id) || (command->required | command->optional) & OPTION_BIT(id);
 }

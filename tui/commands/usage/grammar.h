@@ -93,6 +93,9 @@ extern const Command grammar_commands[COMMAND_COUNT];
 bool option_is_common(OptionId id);
 bool command_takes(const Command *command, OptionId id);
 
+// The first option of the same name: -o is two options, which the command tells apart.
+OptionId option_namesake(OptionId id);
+
 const char *option_synopsis(Arena *arena, OptionId id); // "-o FILE.npy"
 const char *option_heading(Arena *arena, OptionId id);  // "-o, --output FILE.npy"
 const char *option_choices(Arena *arena, OptionId id);  // between spaces; may be empty

@@ -77,5 +77,8 @@ void print_help(CommandId id) {
 }
 
 void print_version(void) {
+    char back_ends[256];
+    device_back_ends(back_ends, sizeof back_ends);
     print_line(STYLE_PLAIN, "quantscope %s", QUANTSCOPE_VERSION);
+    print_line(STYLE_PLAIN, "back ends: %s", back_ends);
 }

@@ -1,0 +1,38 @@
+#include <locale.h>
+#include <signal.h>
+
+#include "tui/commands/command.h"
+#include "tui/commands/usage/help.h"
+
+static Status (*const runs[COMMAND_COUNT])(Invocation *invocation) = {
+    [COMMAND_BROWSE] = command_browse,   [COMMAND_DEMO] = command_demo,
+    [COMMAND_LS] = command_ls,           [COMMAND_BLOCK] = command_block,
+    [COMMAND_STATS] = command_stats,     [COMMAND_DUMP] = command_dump,
+    [COMMAND_COMPARE] = command_compare, [COMMAND_TRANSCODE] = command_transcode,
+    [COMMAND_DEVICES] = command_devices,
+};
+
+static Status dispatch(const Arguments *arguments) {
+    if (option_given(arguments, OPTION_HELP))
+        print_help(arguments->command);
+    else if (option_given(arguments, OPTION_VERSION))
+        print_version();
+    else
+        return command_run(arguments, runs[arguments->command]);
+    return command_flush(STATUS_DONE);
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "");  // for characters only: numbers keep their decimal point
+    signal(SIGPIPE, SIG_DFL); // a closed pipe ends us quietly, whatever our parent chose
+    signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error, as a full disk is
+    Arguments arguments;
+    Error error;
+    Status status = STATUS_FAILED;
+    if (arguments_parse(&arguments, argc, argv, &error))
+        status = dispatch(&arguments);
+    else
+        print_notice("%s", error.message);
+    arguments_free(&arguments);
+    return (int)status;
+}
