@@ -9,7 +9,7 @@ static Status (*const runs[COMMAND_COUNT])(Invocation *invocation) = {
     [COMMAND_LS] = command_ls,           [COMMAND_BLOCK] = command_block,
     [COMMAND_STATS] = command_stats,     [COMMAND_DUMP] = command_dump,
     [COMMAND_COMPARE] = command_compare, [COMMAND_TRANSCODE] = command_transcode,
-    [COMMAND_DEVICES] = command_devices,
+    [COMMAND_MATMUL] = command_matmul,   [COMMAND_DEVICES] = command_devices,
 };
 
 static Status dispatch(const Arguments *arguments) {
