@@ -94,7 +94,7 @@ static bool groups_in_range(const ViewPart *part, const Slab *slab, Error *error
         if (slab_field(slab, PLANE_GROUPS, entry) >= (uint64_t)groups)
             return error_set(error, "%s: entry %lld names a group beyond the %lld that have scales",
                              part->weight->parts[PLANE_GROUPS]->name,
-                             (long long)(entry.row + entry.col), (long long)groups);
+                             (long long)max_i64(entry.row, entry.col), (long long)groups);
     }
     return true;
 }

@@ -88,7 +88,7 @@ static bool fetch_slab(const Batch *batch, const Window *window, Error *error) {
 static bool fetch_window(const Batch *batch, Window *window, Error *error) {
     const int64_t end = batch->rect.col + batch->rect.cols;
     const int64_t fitting =
-        8 * TALL_WINDOW_BYTES / scheme_code_bits(&window->scheme) / window->rect.rows;
+        8 * TALL_WINDOW_BYTES / scheme_code_bits(&window->scheme) / max_i64(window->rect.rows, 1);
     const int64_t width = round_up(fitting, TALL_COLS) + TALL_COLS;
     for (int64_t col = round_down(batch->rect.col, TALL_COLS); col < end; col += width) {
         window->rect.col = col;

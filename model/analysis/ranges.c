@@ -100,7 +100,7 @@ static void list_unknown(RangeRun *run, const Selection *selection, bool shared)
         const int32_t size = sharers(run->ranges, selection->weights[i], shared, members);
         for (int32_t m = 0; m < size; m++) {
             const int64_t earlier = name_table_find(&listed, members[m]->name);
-            if ((earlier >= 0 && run->weights[earlier] == members[m]) ||
+            if ((earlier >= 0 && run->weights && run->weights[earlier] == members[m]) ||
                 is_known(run->ranges, members[m], selection->expert))
                 continue;
             name_table_add(&listed, members[m]->name, run->count);

@@ -37,8 +37,9 @@ ErrorSums KERNEL(compare)(const float *values, const float *references, int64_t 
 RULE Reals cell_squares(Words codes) {
     static const uint8_t squares[16] = {0, 1, 4, 9, 16, 36, 64, 144, 0, 1, 4, 9, 16, 36, 64, 144};
     const ByteLanes table = byte_lanes_table(squares);
-    return reals_from_bits(byte_lanes_sums(byte_lanes_lookup(table, low_nibbles((ByteLanes)codes))) +
-                           byte_lanes_sums(byte_lanes_lookup(table, high_nibbles((ByteLanes)codes))));
+    return reals_from_bits(
+        byte_lanes_sums(byte_lanes_lookup(table, low_nibbles((ByteLanes)codes))) +
+        byte_lanes_sums(byte_lanes_lookup(table, high_nibbles((ByteLanes)codes))));
 }
 
 static const uint8_t *codes_at(const Decoder *decoder, Position stored) {

@@ -34,13 +34,13 @@ RULE void add_nibbles(const uint8_t *bytes, Words *totals) {
         const ByteLanes codes = (ByteLanes)words_load(bytes + i);
         for (int32_t pair = 0; pair < CODE_PAIRS; pair++) {
             const ByteLanes marks = byte_lanes_table(pair_marks + 14 - 2 * pair);
-            sums[pair] +=
-                byte_lanes_lookup(marks, low_nibbles(codes)) + byte_lanes_lookup(marks, high_nibbles(codes));
+            sums[pair] += byte_lanes_lookup(marks, low_nibbles(codes)) +
+                          byte_lanes_lookup(marks, high_nibbles(codes));
         }
     }
     for (int32_t pair = 0; pair < CODE_PAIRS; pair++)
-        totals[pair] +=
-            byte_lanes_sums(low_nibbles(sums[pair])) + (byte_lanes_sums(high_nibbles(sums[pair])) << 16);
+        totals[pair] += byte_lanes_sums(low_nibbles(sums[pair])) +
+                        (byte_lanes_sums(high_nibbles(sums[pair])) << 16);
 }
 
 void KERNEL(count_nibbles)(const uint8_t *bytes, int64_t count, uint64_t *counts) {

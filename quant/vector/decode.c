@@ -212,7 +212,8 @@ void KERNEL(decode_scaled)(const Decoder *decoder, Rect stored, float *out, int6
     Factors scales;
     Factors zeros;
     scales.loaded = zeros.loaded = (Position){-1, -1};
-    scales.blocks = zeros.blocks = (BlockFactors){0};
+    scales.blocks = (BlockFactors){scales.values, 0, 0};
+    zeros.blocks = (BlockFactors){zeros.values, 0, 0};
     for (int64_t row = 0; row < stored.rows; row++, out += stride) {
         const Position start = {stored.row + row, stored.col};
         if (unscaled)

@@ -70,7 +70,8 @@ RULE void cell_errors(const float *values, int64_t count, const float *divisors,
 // Each block's error under the given scales, in the units that `first_scales` set.
 static void block_errors(const Encoder *encoder, const float *values, int64_t count,
                          const float *scales, const float *first_scales, float *errors) {
-    float divisors[RUN_CELLS + LANES], units[RUN_CELLS + LANES];
+    float divisors[RUN_CELLS + LANES] = {0};
+    float units[RUN_CELLS + LANES] = {0};
     for (int64_t i = 0; i < count / encoder->block_cols; i += LANES) {
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
         reals_store(units + i, error_unit(reals_load(first_scales + i) * encoder->global));

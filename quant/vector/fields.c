@@ -151,8 +151,6 @@ RULE bool load_bytes(FieldRun run, int64_t count, const BlockFactors *factors, f
     const FieldRun whole = known(run, 8, run.element);
     if (run.bits <= 4)
         load_run(run, FROM_BYTES, AS_TABLE, count, factors, out);
-    else if (run.bits != 8 || run.element == ELEMENT_TABLE)
-        return false;
     else if (run.element == ELEMENT_E4M3 && !has_e4m3_nan(run.bytes, count))
         load_run(whole, FROM_BYTES, AS_FINITE_E4M3, count, factors, out);
     else if (run.element == ELEMENT_E4M3 || run.element == ELEMENT_E4M3FNUZ ||

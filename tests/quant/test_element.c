@@ -69,7 +69,7 @@ static void check_rounding(const Encoder *encoder, float point) {
     const float neighbours[] = {point, nextafterf(point, INFINITY), nextafterf(point, -INFINITY)};
     static float values[RUN_UNIT + RUN_SLACK], results[RUN_UNIT + RUN_SLACK];
     static const float scales[RUN_SLACK] = {1};
-    uint8_t codes[RUN_UNIT + RUN_SLACK];
+    static uint8_t codes[RUN_UNIT + RUN_SLACK];
     memcpy(values, neighbours, sizeof neighbours);
     for (int32_t table = 0; table < kernels_count(); table++) {
         kernels_at(table)->quantise(encoder, values, RUN_UNIT, scales, results,

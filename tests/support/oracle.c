@@ -116,7 +116,7 @@ static float power_of_two(const Block *block, int32_t less) {
     if (amax == 0)
         return 1;
     int exponent = 0;
-    const double fraction = 2 * frexp(amax, &exponent);
+    const double fraction = 2 * frexpf(amax, &exponent);
     exponent -= 1 + ilogbf(largest_element(block->target));
     exponent += block->target->rule != RULE_MX_OCP && fraction > 1.5;
     return ldexpf(1, (int)max_i64(exponent - less, -127));
