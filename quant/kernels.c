@@ -33,7 +33,7 @@ int32_t kernels_count(void) {
 }
 
 const Kernels *kernels_at(int32_t index) {
-    return tables[min_i64(unsupported_count() + (uint32_t)index, COUNT_OF(tables) - 1)];
+    return tables[min_i64((int64_t)unsupported_count() + index, COUNT_OF(tables) - 1)];
 }
 
 const Kernels *kernels_best(void) {
