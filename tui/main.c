@@ -10,6 +10,7 @@ static Status (*const runs[COMMAND_COUNT])(Invocation *invocation) = {
     [COMMAND_STATS] = command_stats,     [COMMAND_DUMP] = command_dump,
     [COMMAND_COMPARE] = command_compare, [COMMAND_TRANSCODE] = command_transcode,
     [COMMAND_MATMUL] = command_matmul,   [COMMAND_DEVICES] = command_devices,
+    [COMMAND_CHECK] = command_check,
 };
 
 static Status dispatch(const Arguments *arguments) {

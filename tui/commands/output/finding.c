@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/analysis/check/check.h"
 #include "model/analysis/check/fold.h"
-#include "tui/commands/output/console.h"
 #include "tui/text.h"
 
 enum { FINDING_INDENT = 4 };
@@ -25,20 +25,28 @@ static void print_place(const FindingGroup *group, const Finding *first) {
     print_newline();
 }
 
-void print_findings(const Findings *findings) {
+Style severity_style(Severity severity) {
     static const Style styles[] = {[SEVERITY_NOTE] = STYLE_ACCENT,
                                    [SEVERITY_WARNING] = STYLE_WARNING,
                                    [SEVERITY_ERROR] = STYLE_BAD};
+    return styles[severity];
+}
+
+void print_findings(const Findings *findings) {
     FindingGroups groups = findings_fold(findings);
     for (const FindingGroup *group = groups.items; group < groups.items + groups.count; group++) {
         const Finding *first = &findings->items[group->members[0]];
         print_newline();
-        print_text(styles[first->severity], severity_name(first->severity));
+        print_text(severity_style(first->severity), severity_name(first->severity));
         print_part(STYLE_STRONG, " %s", first->kind);
         print_line(STYLE_PLAIN, "%s%s", *group->subject ? "  " : "", group->subject);
         print_pad(FINDING_INDENT);
         print_wrapped(STYLE_PLAIN, FINDING_INDENT, "%s", first->message);
         print_place(group, first);
+        if (finding_has_reading(first)) {
+            print_pad(FINDING_INDENT);
+            print_line(STYLE_ACCENT, "to read it so: --read-as %s", first->reading);
+        }
     }
     finding_groups_free(&groups);
 }

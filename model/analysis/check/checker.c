@@ -1,0 +1,146 @@
+#include "model/analysis/check/checker.h"
+
+#include "model/analysis/check/names.h"
+#include "model/analysis/check/report.h"
+
+static void describe_weights(Checker *checker) {
+    NameTable families = {0};
+    Arena patterns = {0};
+    for (int64_t i = 0; i < checker->record_count; i++) {
+        const Weight *weight = &checker->checkpoint->weights[i];
+        const Role role = role_of(weight->name);
+        int64_t first = name_table_find(&families, role.pattern);
+        if (first < 0)
+            first = name_table_add(&families,
+                                   arena_text(&patterns, role.pattern, strlen(role.pattern)), i);
+        const Record *sibling = first < i ? &checker->records[first] : NULL;
+        const bool alike = sibling && sibling->weight->scheme == weight->scheme &&
+                           shape_equal(&sibling->weight->shape, &weight->shape);
+        checker->records[i] = (Record){
+            .weight = weight,
+            .layer = role.layer,
+            .expert = role.expert,
+            .family = sibling ? sibling->family : checker->family_count++,
+            .name_kind = sibling ? sibling->name_kind : name_kind(weight->name),
+            .linear = alike ? sibling->linear : weight_is_linear(weight),
+            .readable = weight->scheme && !weight->problem,
+            .spread = 1,
+            .level = 1,
+        };
+    }
+    name_table_free(&families);
+    arena_free(&patterns);
+}
+
+void checker_start(Checker *checker, const Runner *runner, const CheckRequest *request) {
+    const Checkpoint *checkpoint = request->checkpoint;
+    *checker = (Checker){
+        .runner = runner,
+        .request = request,
+        .checkpoint = checkpoint,
+        .records = NEW(Record, checkpoint->weight_count),
+        .record_count = checkpoint->weight_count,
+        .whole = request->selection->count == checkpoint->weight_count,
+        .failed_shards = NEW(bool, checkpoint->shard_count + checkpoint->hidden_shards),
+        .workspaces = NEW(Workspace *, runner->threads),
+        .tally = NEW(Tally, 1),
+    };
+    describe_weights(checker);
+    for (int64_t i = 0; i < request->selection->count; i++)
+        checker_record(checker, request->selection->weights[i])->selected = true;
+}
+
+void checker_free(Checker *checker) {
+    for (int32_t thread = 0; thread < checker->runner->threads; thread++) {
+        if (checker->workspaces[thread])
+            reader_destroy(checker->workspaces[thread]->reader);
+        free(checker->workspaces[thread]);
+    }
+    declaration_free(&checker->declaration);
+    free(checker->misfits);
+    free(checker->workspaces);
+    free(checker->failed_shards);
+    free(checker->records);
+    free(checker->tally);
+}
+
+bool checker_cancelled(const Checker *checker) {
+    return checker->runner->progress->cancelled;
+}
+
+Record *checker_next(const Checker *checker, const Record *after) {
+    int64_t next = after ? after - checker->records + 1 : 0;
+    while (next < checker->record_count && !checker->records[next].selected)
+        next++;
+    return next < checker->record_count && !checker_cancelled(checker) ? &checker->records[next]
+                                                                       : NULL;
+}
+
+Record *checker_record(const Checker *checker, const Weight *weight) {
+    const int64_t index = weight - checker->checkpoint->weights;
+    return index < checker->record_count ? &checker->records[index] : NULL;
+}
+
+MatrixRange checker_matrices(const Checker *checker, const Record *record) {
+    if (!record->readable || record->failed || weight_values(record->weight) == 0)
+        return (MatrixRange){0, 0};
+    return weight_matrices(record->weight, checker->request->selection->expert);
+}
+
+Workspace *checker_workspace(const Checker *checker, int32_t thread) {
+    if (!checker->workspaces[thread]) {
+        checker->workspaces[thread] = NEW(Workspace, 1);
+        checker->workspaces[thread]->reader = reader_create();
+    }
+    return checker->workspaces[thread];
+}
+
+const Tally *checker_measure(Checker *checker, Record *record, const Measurement *measurement) {
+    Error error;
+    tally_clear(checker->tally, &measurement->pass);
+    if (measure_one(checker->runner, measurement, checker->tally, &error))
+        return checker->tally;
+    if (!checker_cancelled(checker))
+        report_unreadable(checker, record, NULL, error.message);
+    return NULL;
+}
+
+const StatsTally *checker_stats(Checker *checker, Record *record, int64_t matrix, Facet facet) {
+    Measurement measurement = {.subject = view_as_stored(record->weight, matrix),
+                               .pass.kind = PASS_STATS};
+    measurement.subject.facet = facet;
+    const Tally *tally = checker_measure(checker, record, &measurement);
+    return tally ? &tally->stats : NULL;
+}
+
+bool record_is_learnt_matrix(const Record *record) {
+    const Weight *weight = record->weight;
+    if (record->linear || weight_is_quantised(weight))
+        return true;
+    return weight->shape.rank >= 2 && name_is_module_weight(weight->name) &&
+           element_fields(weight->scheme->planes[PLANE_CODES].element).exponent > 0;
+}
+
+void range_cover(MatrixRange *range, MatrixRange other) {
+    if (range_is_empty(*range))
+        *range = other;
+    else if (!range_is_empty(other))
+        *range = (MatrixRange){min_i64(range->first, other.first), max_i64(range->end, other.end)};
+}
+
+void spot_merge(Spot *into, const Spot *from) {
+    if (into->count == 0) {
+        *into = *from;
+        return;
+    }
+    into->count += from->count;
+    range_cover(&into->matrices, from->matrices);
+}
+
+bool weight_is_quantised(const Weight *weight) {
+    return weight->scheme && !scheme_is_plain(weight->scheme);
+}
+
+bool weight_is_plain(const Weight *weight) {
+    return weight->scheme && scheme_is_plain(weight->scheme);
+}

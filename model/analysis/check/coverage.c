@@ -1,0 +1,71 @@
+#include "model/analysis/check/coverage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "model/analysis/check/report.h"
+
+enum { LIST_TEXT = sizeof((CheckSummary){0}.tested) };
+
+static void add(char list[LIST_TEXT], bool applies, const char *item) {
+    const size_t length = strlen(list);
+    if (applies)
+        snprintf(list + length, LIST_TEXT - length, "%s%s", length ? "; " : "", item);
+}
+
+static Phrase counted(const char *before, int64_t count, const char *noun, const char *after) {
+    return phrase_of("%s%" PRId64 " %s%s%s", before, count, noun, count == 1 ? "" : "s", after);
+}
+
+static void describe_tested(const Checker *checker, char *list) {
+    const CheckSummary *summary = checker->summary;
+    const int64_t checked = summary->weights - summary->unchecked;
+    add(list, true, "files and headers");
+    add(list, checker->checkpoint->config || checker->declaration.method, "the configuration");
+    add(list, checked > 0,
+        counted(checker->request->quick ? "the scales of " : "every scale and value of ", checked,
+                "weight", "")
+            .text);
+    add(list, checker->compared > 0,
+        counted("", checker->compared, "weight", " against the reference").text);
+    add(list, checker->checksums > 0,
+        counted("the SHA-256 of ", checker->checksums, "file", "").text);
+}
+
+static void describe_untested(const Checker *checker, bool has_super_blocks, char *list) {
+    const CheckRequest *request = checker->request;
+    const CheckSummary *summary = checker->summary;
+    const bool counts_layers = checker->checkpoint->config || has_super_blocks;
+    add(list, summary->unchecked > 0,
+        counted("", summary->unchecked, "weight", " that could not be read or decoded").text);
+    add(list, !checker->whole,
+        counted("", checker->record_count - summary->weights, "weight", " not selected").text);
+    add(list, request->selection->expert >= 0, "the other experts of each stack");
+    add(list, checker->checkpoint->partial, "the other shards");
+    add(list, !counts_layers || !checker->whole || !checker_sees_all(checker),
+        counts_layers ? "whether a layer is missing" : "whether a layer is missing (no config)");
+    add(list, !declaration_is_sure(&checker->declaration),
+        "which layers the config declares (its patterns are too many or too intricate)");
+    add(list, request->quick,
+        has_super_blocks ? "values, the scales inside GGUF blocks, and checksums (--quick)"
+                         : "values and checksums (--quick)");
+    add(list, !request->pairing || request->quick,
+        request->pairing ? "the order of nibbles, scales and rows (--quick)"
+                         : "the order of nibbles, scales and rows (needs a reference)");
+    add(list, !request->quick && checker->uncompared > 0,
+        counted("", checker->uncompared, "weight", " against the reference").text);
+}
+
+void describe_coverage(const Checker *checker, bool finished) {
+    CheckSummary *summary = checker->summary;
+    bool has_super_blocks = false;
+    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+        summary->unchecked += at->selected && (!at->readable || at->failed);
+        has_super_blocks |= at->readable && at->weight->scheme->kind == SCHEME_SUPER_BLOCK;
+    }
+    add(summary->untested, !finished, "all that was left when the check was cancelled");
+    if (!finished)
+        return;
+    describe_tested(checker, summary->tested);
+    describe_untested(checker, has_super_blocks, summary->untested);
+}

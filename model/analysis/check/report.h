@@ -1,0 +1,42 @@
+// How a rule says what it found.
+#pragma once
+
+#include "model/analysis/check/checker.h"
+
+// Sends a finding, unless the weight has one of that kind already. `record` is NULL for one about
+// the checkpoint or a file. The finding needs only its place and its figures.
+void report(Checker *checker, Record *record, FindingKind kind, Severity severity, Finding finding,
+            const char *format, ...) __attribute__((format(printf, 6, 7)));
+
+// Passes on the findings met while opening, but for those about weights that are not selected.
+void report_opening(Checker *checker);
+
+// Once for each file, which if NULL is that of the codes. A weight then counts as unchecked.
+void report_unreadable(Checker *checker, Record *record, const Shard *shard, const char *problem);
+
+bool record_has(const Record *record, FindingKind kind);
+
+// Places: a tensor, one matrix of a weight, one value of a matrix, and a bad field.
+Finding at_tensor(const Tensor *tensor);
+Finding at_matrix(const Weight *weight, int64_t matrix);
+Finding at_value(const Weight *weight, int64_t flat);
+Finding at_spot(const Weight *weight, const Spot *spot);
+
+// The start of a row, counted through all of a weight's matrices, with the byte of its first code.
+Finding at_row(const Checker *checker, const Weight *weight, int64_t row);
+
+// Words that fit into a message.
+typedef struct {
+    char text[96];
+} Phrase;
+
+Phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// "NaN", "infinite", "zero", or a few digits.
+Phrase phrase_value(double value);
+
+// "" for one, else ", the first of 12".
+Phrase phrase_first_of(int64_t count);
+
+// "" unless several matrices of a stack share a finding, else " 12 experts are affected."
+Phrase phrase_experts(int64_t count);

@@ -1,0 +1,168 @@
+// What is stored, against what the quantisation settings declare.
+#include <inttypes.h>
+
+#include "model/analysis/check/names.h"
+#include "model/analysis/check/report.h"
+#include "model/analysis/check/rules/rules.h"
+#include "model/container/names.h"
+
+// A linear layer in 16 bits or more, as if no quantiser had touched it.
+static bool is_dense(const Record *record) {
+    const Weight *weight = record->weight;
+    return record->linear && record->readable && weight_is_plain(weight) &&
+           weight->scheme->planes[PLANE_CODES].bits >= 16 && weight_values(weight) > 0;
+}
+
+// Whether the settings call for a weight to be quantised, going by its name alone.
+static bool is_called_for(const Declaration *declaration, const Record *record) {
+    const Declared *declared = &record->declared;
+    const Weight *weight = record->weight;
+    if (!declared->recipe || declared->excused || declaration->by_presence)
+        return false;
+    if (declaration->experts_only)
+        return strstr(weight->name, "experts") != NULL;
+    return declared->named || !declaration->layers_only || record->layer >= 0;
+}
+
+// A role that is plain in every layer was left so on purpose. That is a fault only where the
+// config has a list that should have named it, and it is a module that the list could name.
+static bool must_be_listed(const Checker *checker, const Record *record) {
+    const Declaration *declaration = &checker->declaration;
+    const Weight *weight = record->weight;
+    if (!name_is_module_weight(weight->name) || weight->shape.rank != 2)
+        return declaration->experts_only;
+    return (declaration->has_list || record->declared.named) && !checker->checkpoint->incomplete &&
+           (declaration->all_towers || !name_is_auxiliary(weight->name));
+}
+
+static void report_dense(Checker *checker, Record *record) {
+    report(checker, record, KIND_CONFIG_MISMATCH, SEVERITY_ERROR,
+           at_tensor(record->weight->tensors[0]),
+           "It is stored as plain %s, but the %s config declares it quantised. A loader fails on "
+           "its shape or its missing scales. Add it to the config's exclusions, or quantise it.",
+           record->weight->format, checker->declaration.method);
+}
+
+static void check_quantised(Checker *checker, Record *record) {
+    const Weight *weight = record->weight;
+    const Declared *declared = &record->declared;
+    const Finding place = at_tensor(weight->tensors[0]);
+    const Plane *codes = &weight->scheme->planes[PLANE_CODES];
+    const bool in_bytes = codes->element == ELEMENT_INT && codes->bits == 8; // of any width
+    if (declared->exclusion)
+        report(checker, record, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, place,
+               "It is stored as %s, but the config excludes it with \"%.200s\". A loader fails, or "
+               "takes its codes for plain numbers. Narrow or remove that entry.",
+               weight->format, declared->exclusion);
+    else if (declared->untargeted)
+        report(checker, record, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, place,
+               "It is stored as %s, but none of the config's targets names it. A loader fails, or "
+               "takes its codes for plain numbers. Add it to them.",
+               weight->format);
+    else if (declared->recipe && declared->recipe->bits && declared->recipe->bits != codes->bits &&
+             !in_bytes && !checker->declaration.mixed_widths &&
+             weight->scheme->kind == SCHEME_SCALED)
+        report(
+            checker, record, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, place,
+            "It is stored as %s, but the config declares %" PRId64 " bits for it. A loader "
+            "fails on its shape. Give it a group of its own in the config, or quantise it again.",
+            weight->format, declared->recipe->bits);
+}
+
+// With nothing quantised at all, one stale config is the cause of every mismatch.
+static void check_unquantised_model(Checker *checker) {
+    Record *first = NULL;
+    int64_t count = 0;
+    EACH_SELECTED (record, checker)
+        if (is_dense(record) && is_called_for(&checker->declaration, record) && count++ == 0)
+            first = record;
+    if (!first)
+        return;
+    Finding finding = at_tensor(first->weight->tensors[0]);
+    finding.count = count;
+    report(checker, first, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, finding,
+           "The config declares %s quantisation, but this and every other weight is stored plain. "
+           "A loader fails on shapes or missing scales. The model was dequantised or merged: "
+           "remove the quantisation settings.",
+           checker->declaration.method);
+}
+
+static void check_declared(Checker *checker) {
+    bool *quantised = NEW(bool, checker->family_count);
+    bool any = false;
+    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+        const bool narrow = !weight_is_plain(at->weight) ||
+                            (at->linear && at->weight->scheme->planes[PLANE_CODES].bits <= 8);
+        quantised[at->family] |= narrow;
+        any |= narrow;
+    }
+    if (!any && checker_sees_all(checker))
+        check_unquantised_model(checker);
+    EACH_SELECTED (record, checker) {
+        if (record->readable && weight_is_quantised(record->weight))
+            check_quantised(checker, record);
+        else if (any && is_dense(record) && is_called_for(&checker->declaration, record) &&
+                 (quantised[record->family] || must_be_listed(checker, record)))
+            report_dense(checker, record);
+    }
+    free(quantised);
+}
+
+// These layouts say in the file itself how to read them.
+static bool describes_itself(const Weight *weight) {
+    return contains_any(weight->layout, WORDS("gguf", "comfy", "torchao"));
+}
+
+static void check_undeclared(Checker *checker) {
+    int64_t count = 0;
+    EACH_SELECTED (record, checker)
+        count += weight_is_quantised(record->weight) && !describes_itself(record->weight);
+    if (count)
+        report(checker, NULL, KIND_CONFIG_MISMATCH, SEVERITY_NOTE, (Finding){.count = count},
+               "No config declares the quantised weights (%" PRId64 " of them), so they were read "
+               "by their names and shapes. Most loaders need a quantization_config in config.json.",
+               count);
+}
+
+static void check_fused_formats(Checker *checker, Record *record) {
+    const Weight *weight = record->weight;
+    const Weight *members[FUSED_GROUP_LIMIT];
+    const int32_t count = weight_fused_group(checker->checkpoint, weight, members);
+    for (int32_t i = 0; i < count && members[0] == weight; i++) {
+        const Record *other = checker_record(checker, members[i]);
+        if (!other || !other->readable || record_has(other, KIND_CONFIG_MISMATCH) ||
+            record_has(other, KIND_MISSING_COMPANION) ||
+            same_text(members[i]->format, weight->format))
+            continue;
+        report(checker, record, KIND_CONFIG_MISMATCH, SEVERITY_NOTE, at_tensor(weight->tensors[0]),
+               "It is %s, but %.200s is %s. Runtimes that fuse these projections into one matrix, "
+               "as vLLM and SGLang do, need one format for all.",
+               weight->format, members[i]->name, members[i]->format);
+    }
+}
+
+static bool mixes_formats(const Checker *checker) {
+    const char *format = NULL;
+    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+        if (!at->linear || !at->readable)
+            continue;
+        if (at->weight->scheme->kind != SCHEME_SCALED || describes_itself(at->weight))
+            return false; // their runtimes fuse nothing
+        if (format && !same_text(format, at->weight->format))
+            return true;
+        format = at->weight->format;
+    }
+    return false;
+}
+
+void rule_config_mismatch(Checker *checker) {
+    if (!checker->declaration.method)
+        check_undeclared(checker);
+    else if (declaration_is_sure(&checker->declaration))
+        check_declared(checker);
+    if (!mixes_formats(checker))
+        return;
+    EACH_SELECTED (record, checker)
+        if (record->linear && record->readable && !record_has(record, KIND_MISSING_COMPANION))
+            check_fused_formats(checker, record);
+}

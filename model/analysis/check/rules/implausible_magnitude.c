@@ -1,0 +1,121 @@
+// Trained linear layers have small weights: the largest medians seen in published models, T5's,
+// are below 2. The scans clear nearly every matrix, a sample settles most of the rest, and only a
+// close call is counted in full.
+#include "model/analysis/check/names.h"
+#include "model/analysis/check/report.h"
+#include "model/analysis/check/rules/rules.h"
+
+enum { STRIPS = 4, STRIP_ROWS = 8, STRIP_COLS = 256 };
+
+static const double median_limit = 5;
+static const double doubt = 2; // how far a sample's median is trusted to be from the true one
+
+// What a typical magnitude of the scanned floats must be multiplied by, to exceed the median.
+static double headroom(const Scheme *scheme) {
+    const Plane *codes = &scheme->planes[PLANE_CODES];
+    if (scheme->kind != SCHEME_SCALED)
+        return scheme->kind == SCHEME_TRELLIS ? 4 : 16 * (double)codes->block_cols;
+    const double gain = scheme->gain != 0 ? fabsf(scheme->gain) : 1;
+    switch (codes->element) {
+    case ELEMENT_INT:
+    case ELEMENT_UINT: return ldexp(gain, codes->bits);
+    case ELEMENT_TABLE: return 2 * gain;
+    default: return (codes->bits < 8 ? 28 : 3) * gain;
+    }
+}
+
+// The scale that the codes of an 8-bit float have until they are scanned.
+static double unscanned_codes(const Checker *checker, const Scheme *scheme) {
+    const Plane *codes = &scheme->planes[PLANE_CODES];
+    if (checker->codes_scanned || codes->bits != 8 || !element_fields(codes->element).exponent)
+        return 1;
+    return element_fields(codes->element).exponent == 4 ? 448 : 57344;
+}
+
+static bool is_suspect(const Checker *checker, const Record *record) {
+    const Weight *weight = record->weight;
+    if (!record->linear || !record->readable || record->weighed)
+        return false;
+    if (weight_is_plain(weight) && !name_is_module_weight(weight->name) && !weight_is_stack(weight))
+        return false;
+    return record->level * headroom(weight->scheme) * unscanned_codes(checker, weight->scheme) >
+           median_limit;
+}
+
+// NaN if it cannot be read, or holds only zeros.
+static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
+    const View view = view_as_stored(record->weight, matrix);
+    Workspace *workspace = checker_workspace(checker, 0);
+    Histogram *histogram = &checker->tally->stats.values;
+    histogram_clear(histogram);
+    for (int64_t strip = 0; strip < min_i64(STRIPS, ceil_div(view.rows, STRIP_ROWS)); strip++) {
+        Rect rect = {0, 0, min_i64(STRIP_ROWS, view.rows), min_i64(STRIP_COLS, view.cols)};
+        rect.row = (view.rows - rect.rows) * (2 * strip + 1) / (2 * STRIPS);
+        rect.col = round_down((view.cols - rect.cols) * strip / STRIPS, STRIP_COLS);
+        Error error;
+        if (!view_decode(workspace->reader, &view, rect, workspace->values, &error)) {
+            report_unreadable(checker, record, NULL, error.message);
+            return NAN;
+        }
+        for (int64_t i = 0; i < rect.rows * rect.cols; i++)
+            if (float_is_finite(workspace->values[i]))
+                histogram_add(histogram, histogram_key(workspace->values[i]), 1);
+    }
+    return histogram_magnitude_quantile(histogram, 0.5, true);
+}
+
+static double median_of(Checker *checker, Record *record, int64_t matrix) {
+    const double sampled = sampled_median(checker, record, matrix);
+    if (sampled < median_limit / doubt || sampled > median_limit * doubt ||
+        checker->request->quick || record->failed)
+        return sampled;
+    const StatsTally *stats = checker_stats(checker, record, matrix, FACET_VALUES);
+    return stats ? histogram_magnitude_quantile(&stats->values, 0.5, true) : NAN;
+}
+
+static void check_weight(Checker *checker, Record *record) {
+    const Weight *weight = record->weight;
+    const MatrixRange matrices = checker_matrices(checker, record);
+    MatrixRange large = {0};
+    double first_median = 0;
+    int64_t count = 0;
+    for (int64_t matrix = matrices.first; matrix < matrices.end; matrix++) {
+        if (checker_cancelled(checker) || range_holds(record->broken, matrix))
+            continue;
+        const double median = median_of(checker, record, matrix);
+        if (!(median > median_limit))
+            continue;
+        first_median = count++ ? first_median : median;
+        range_cover(&large, (MatrixRange){matrix, matrix + 1});
+    }
+    if (count == 0)
+        return;
+    range_cover(&record->broken, large);
+    Finding finding = at_matrix(weight, large.first);
+    const Tensor *global =
+        scheme_has(weight->scheme, PLANE_GLOBAL) ? weight->parts[PLANE_GLOBAL] : NULL;
+    if (global) {
+        const int64_t place = large.first * weight->scheme->planes[PLANE_GLOBAL].matrix_bytes;
+        finding = at_spot(weight, &(Spot){global, global->offset + place, .count = 0});
+    }
+    report(checker, record, KIND_IMPLAUSIBLE_MAGNITUDE, SEVERITY_ERROR, finding,
+           "Its median magnitude is %.2g, where trained layers stay far below %.0f. Activations "
+           "overflow, and the model prints garbage. %s%s",
+           first_median, median_limit,
+           weight_is_plain(weight)
+               ? "These are probably codes whose scale was dropped."
+               : "A scale was probably inverted: some layouts multiply by it and others divide.",
+           phrase_experts(count).text);
+}
+
+void rule_implausible_magnitude(Checker *checker) {
+    EACH_SELECTED (record, checker) {
+        const bool has_scales = record->readable &&
+                                record->weight->scheme->kind != SCHEME_SUPER_BLOCK &&
+                                weight_is_quantised(record->weight);
+        if (!(has_scales || checker->codes_scanned) || !is_suspect(checker, record))
+            continue;
+        record->weighed = true;
+        check_weight(checker, record);
+    }
+}

@@ -1,0 +1,75 @@
+// Shapes that contradict the config. Those that contradict the format are met while opening.
+#include <inttypes.h>
+
+#include "model/analysis/check/names.h"
+#include "model/analysis/check/report.h"
+#include "model/analysis/check/rules/rules.h"
+#include "model/analysis/check/scan/chunk.h"
+
+// The scales that lie down and across a matrix, as the weight is oriented.
+static Position scale_grid(const Weight *weight) {
+    if (weight->scheme->planes[PLANE_SCALES].grouped)
+        return (Position){weight->rows, group_count(weight)};
+    const Rect block = scheme_block_at(weight->scheme, (Position){0, 0});
+    return (Position){ceil_div(weight->rows, block.rows), ceil_div(weight->cols, block.cols)};
+}
+
+static void check_blocks(Checker *checker, Record *record) {
+    const Weight *weight = record->weight;
+    const Recipe *recipe = record->declared.recipe;
+    if (!recipe || recipe->block_rows <= 0 || recipe->block_cols <= 0 || !record->readable ||
+        weight->scheme->kind != SCHEME_SCALED || !scheme_has(weight->scheme, PLANE_SCALES) ||
+        recipe->bits != scheme_code_bits(weight->scheme) ||
+        (checker->declaration.mixed_widths && !strcmp(weight->format, "mxfp8")))
+        return;
+    const Position stored = scale_grid(weight);
+    const Position declared = {ceil_div(weight->rows, recipe->block_rows),
+                               ceil_div(weight->cols, recipe->block_cols)};
+    if (stored.row == declared.row && stored.col == declared.col)
+        return;
+    report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
+           at_tensor(weight->parts[PLANE_SCALES]),
+           "It has %" PRId64 " x %" PRId64 " scales, where the config's blocks of %" PRId64
+           " x %" PRId64 " need %" PRId64 " x %" PRId64 ". A loader fails, or applies each scale "
+           "to the wrong values. It was quantised with other settings than the config's.",
+           stored.row, stored.col, recipe->block_rows, recipe->block_cols, declared.row,
+           declared.col);
+}
+
+static void check_empty(Checker *checker, Record *record) {
+    const Weight *weight = record->weight;
+    if (name_is_module_weight(weight->name) &&
+        (record->layer >= 0 || record->name_kind != NAME_TABLE))
+        report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR, at_tensor(weight->tensors[0]),
+               "It holds no values, so a loader fails on its shape. The model was probably saved "
+               "while its parameters were sharded or offloaded (ZeRO-3, FSDP).");
+}
+
+// A model may have several tables of tokens, so only the largest is held to the config.
+static void check_vocabulary(Checker *checker) {
+    const int64_t tokens = checkpoint_setting(checker->checkpoint, "vocab_size", 0);
+    Record *largest = NULL;
+    for (Record *at = checker->records; at < checker->records + checker->record_count; at++)
+        if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->weight->scheme &&
+            at->weight->shape.rank == 2 && name_is_token_embedding(at->weight->name) &&
+            !name_is_auxiliary(at->weight->name) &&
+            (!largest || at->weight->rows > largest->weight->rows))
+            largest = at;
+    if (largest && largest->selected && largest->readable && largest->weight->rows < tokens)
+        report(checker, largest, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
+               at_tensor(largest->weight->tensors[0]),
+               "It has %" PRId64 " rows, but vocab_size is %" PRId64 ". A loader fails, or the "
+               "last tokens index past its end. Tokens were added without resizing it, or the "
+               "config is another model's.",
+               largest->weight->rows, tokens);
+}
+
+void rule_shape_mismatch(Checker *checker) {
+    EACH_SELECTED (record, checker) {
+        if (record->readable && weight_values(record->weight) == 0)
+            check_empty(checker, record);
+        else
+            check_blocks(checker, record);
+    }
+    check_vocabulary(checker);
+}

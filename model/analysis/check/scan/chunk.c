@@ -1,0 +1,122 @@
+#include "model/analysis/check/scan/chunk.h"
+
+#include <float.h>
+
+#include "quant/super_block.h"
+#include "quant/super_block_grid.h"
+
+enum { REPEAT_BYTES = 12 }; // holds a whole number of fields of any width that packs
+
+Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index) {
+    return (Spot){chunk->source.tensor, fields->offset + index * fields->stride, 1,
+                  fields_value(fields, index), chunk->matrices};
+}
+
+static bool is_inverse(const Source *source) {
+    const Scheme *scheme = source->record->weight->scheme;
+    return (source->role == PLANE_SCALES && scheme->scale_divides) ||
+           (source->role == PLANE_GLOBAL && scheme->global_divides);
+}
+
+// The values that a source may hold.
+typedef struct {
+    double least, most;
+    bool zero;
+} Bounds;
+
+static Bounds bounds_of(const Source *source) {
+    switch (source->holds) {
+    case HOLDS_MASK: return (Bounds){-INFINITY, INFINITY, true};
+    case HOLDS_WHOLE_SCALES: return (Bounds){FLT_MIN, DBL_MAX, false};
+    case HOLDS_GROUPS: return (Bounds){0, (double)group_count(source->record->weight) - 1, true};
+    default: return (Bounds){-DBL_MAX, DBL_MAX, !is_inverse(source)};
+    }
+}
+
+static Spot find_invalid(const Chunk *chunk, const Fields *fields) {
+    const Source *source = &chunk->source;
+    const Bounds bounds = bounds_of(source);
+    Spot found = {0};
+    for (int64_t i = 0; i < fields->count; i++) {
+        const double value = fields_value(fields, i);
+        if (value >= bounds.least && value <= bounds.most && (value != 0 || bounds.zero))
+            continue;
+        const Spot spot = chunk_spot(chunk, fields, i);
+        const bool is_padding =
+            found.count == 0 && source->role < PLANE_COUNT &&
+            weight_index_of_byte(source->record->weight, source->tensor, spot.offset) < 0;
+        if (!is_padding)
+            spot_merge(&found, &spot);
+    }
+    return found;
+}
+
+// Copies one float of each block, to follow each other.
+static void gather_floats(const uint8_t *restrict from, int64_t stride, const Fields *fields,
+                          uint8_t *restrict into) {
+    const int64_t count = fields->count;
+    if (fields->width == 2) {
+        for (int64_t i = 0; i < count; i++)
+            memcpy(into + 2 * i, from + i * stride, 2);
+        return;
+    }
+    for (int32_t byte = 0, width = fields->width; byte < width; byte++)
+        for (int64_t i = 0; i < count; i++)
+            into[i * width + byte] = from[i * stride + byte];
+}
+
+static void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *sighting) {
+    const SuperBlockType *type = super_block_type(chunk->source.record->weight->scheme->variant);
+    const BlockFloats floats = super_block_floats(type);
+    const ElementFields parts = element_fields(floats.element);
+    const int32_t width = (parts.sign + parts.exponent + parts.mantissa) / 8;
+    uint8_t *gathered = blocks + chunk->size;
+    Fields fields = {gathered, chunk->size / type->bytes, floats.element, width, 0, type->bytes};
+    for (int32_t which = 0; which < floats.count; which++) {
+        const int32_t place = floats.offset + which * width;
+        fields.offset = chunk->offset + place;
+        gather_floats(blocks + place, type->bytes, &fields, gathered);
+        for (int64_t i = 0; type->id == GGML_IQ1_M && i < fields.count; i++)
+            memcpy(gathered + 2 * i, &(uint32_t){iq1_m_factor(blocks + i * type->bytes)}, 2);
+        const Magnitudes magnitudes = fields_magnitudes(&fields, false);
+        magnitudes_merge(&sighting->magnitudes, &magnitudes);
+        if (!isfinite(magnitudes.largest)) {
+            Spot invalid = find_invalid(chunk, &fields);
+            const bool earlier = invalid.count && invalid.offset < sighting->invalid.offset;
+            spot_merge(earlier ? &invalid : &sighting->invalid,
+                       earlier ? &sighting->invalid : &invalid);
+            sighting->invalid = earlier ? invalid : sighting->invalid;
+        }
+        if (which == 0 && fields_any_zero(&fields))
+            sighting->zero_scales = find_zero_block_factors(chunk, &fields, blocks);
+    }
+}
+
+static bool repeats(const Chunk *chunk, const uint8_t *bytes) {
+    const int64_t period =
+        chunk->source.holds == HOLDS_SUPER_BLOCKS ? chunk->source.width : REPEAT_BYTES;
+    return chunk->size > period && !memcmp(bytes, bytes + period, (size_t)(chunk->size - period));
+}
+
+bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sighting *sighting,
+                   Error *error) {
+    const Source *source = &chunk->source;
+    const Fields fields = {bytes,           chunk->size / source->width,
+                           source->element, source->width,
+                           chunk->offset,   source->width};
+    if (source->seeks_zero_runs)
+        find_zero_runs(chunk, bytes, sighting);
+    sighting->repeats =
+        source->role == PLANE_CODES && chunk->starts_matrix && repeats(chunk, bytes);
+    if (source->holds == HOLDS_SUPER_BLOCKS)
+        inspect_super_blocks(chunk, bytes, sighting);
+    if (source->holds == HOLDS_BYTES || source->holds == HOLDS_SUPER_BLOCKS)
+        return true;
+    if (source->multiplies || source->holds == HOLDS_NUMBERS)
+        sighting->magnitudes = fields_magnitudes(&fields, is_inverse(source));
+    if (source->holds == HOLDS_GROUPS || source->holds == HOLDS_WHOLE_SCALES ||
+        !isfinite(sighting->magnitudes.largest))
+        sighting->invalid = find_invalid(chunk, &fields);
+    return source->holds != HOLDS_BLOCK_SCALES ||
+           find_zero_scales(chunk, &fields, workspace, &sighting->zero_scales, error);
+}
