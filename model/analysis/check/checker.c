@@ -56,7 +56,7 @@ void checker_free(Checker *checker) {
             reader_destroy(checker->workspaces[thread]->reader);
         free(checker->workspaces[thread]);
     }
-    declaration_free(&checker->declaration);
+    declaration_release(&checker->declaration);
     free(checker->misfits);
     free(checker->workspaces);
     free(checker->failed_shards);

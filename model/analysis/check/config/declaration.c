@@ -28,7 +28,7 @@ bool declaration_is_sure(const Declaration *declaration) {
     return !declaration->excluded.unsure && !declaration->targets.unsure;
 }
 
-void declaration_free(Declaration *declaration) {
+void declaration_release(Declaration *declaration) {
     patterns_free(&declaration->excluded);
     patterns_free(&declaration->targets);
     free(declaration->recipes);

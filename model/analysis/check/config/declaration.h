@@ -43,4 +43,4 @@ Declared declaration_of(Declaration *declaration, const Weight *weight);
 
 // False if a list was not understood, in which case nothing can be concluded from it.
 bool declaration_is_sure(const Declaration *declaration);
-void declaration_free(Declaration *declaration);
+void declaration_release(Declaration *declaration);
