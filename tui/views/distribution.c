@@ -1,6 +1,6 @@
 #include "tui/views/distribution.h"
 
-static const double OUTLYING_SHARE = 0.0005;
+static const double OUTLYING_SHARE = 0.004;
 enum { TICK_COLS = 11 };
 
 static Axis magnitudes_axis(const Summary *summary) {

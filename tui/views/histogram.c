@@ -73,7 +73,7 @@ static void draw_values(HistogramView *view, Area area, const Summary *summary,
     Chart chart;
     chart_of_summary(&chart, summary, overlay, axis, plot.cols, view->log_counts);
     const int32_t bin = cursor_step(view, view->steps = plot.cols);
-    chart.columns[bin].style = STYLE_PLAIN;
+    chart.columns[bin].style = STYLE_CURSOR;
     draw_chart(view, &chart, &summary->moments);
     Pen marker = pen_at(area, 0);
     draw_axis(area_take_top(&area, 2), axis);
@@ -143,7 +143,7 @@ static void draw_codes(HistogramView *view, Area area, const Summary *summary,
             chart.counts[col] += (double)summary->codes[codes[i].code];
             chart.top = fmax(chart.top, chart.counts[col]);
             chart.columns[col].style =
-                i / each == chosen / each ? STYLE_PLAIN : style_of_sign(codes[i].value);
+                i / each == chosen / each ? STYLE_CURSOR : style_of_sign(codes[i].value);
         }
     }
     chart_scale(&chart, view->log_counts);

@@ -4,7 +4,13 @@
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
 
-enum { NAME_COLS = 20, SIZE_FROM_COLS = 92, SUMMARY_FROM_COLS = 46, DETAIL_ROWS = 4 };
+enum {
+    NAME_COLS = 20,
+    SIZE_FROM_COLS = 92,
+    SUMMARY_FROM_COLS = 47,
+    DETAIL_ROWS = 4,
+    WORST_LIMIT = 16
+};
 
 typedef enum { REACH_WEIGHT, REACH_SUBTREE, REACH_MODEL } Reach;
 
@@ -89,7 +95,7 @@ static void draw_title(Browser *browser, Pen pen, const Job *job) {
     if (browser->ties == TIES_ZERO)
         pen_fact(&pen, "", STYLE_ACCENT, "ties to zero");
     if (survey->before.count)
-        pen_fact(&pen, "before", STYLE_COUNTERPART, "%s",
+        pen_fact(&pen, "error before", STYLE_COUNTERPART, "%s",
                  text_percent(error_figures(&survey->before).rel_rms).text);
     if (survey->values) {
         pen_fact(&pen, "", STYLE_PLAIN, "%s values", text_count(survey->values).text);
@@ -105,7 +111,7 @@ typedef struct {
 
 static Columns plan_columns(const Survey *survey, int32_t cols, bool has_reference) {
     Columns columns = {cols >= SIZE_FROM_COLS, has_reference, 0, 0};
-    cols -= NAME_COLS + 43 + 10 * columns.has_size + 15 * has_reference;
+    cols -= NAME_COLS + 42 + 10 * columns.has_size + 15 * has_reference;
     columns.bar_cols =
         clamp_i32(cols >= SUMMARY_FROM_COLS + 14 ? cols - SUMMARY_FROM_COLS - 2 : cols, 0, 30);
     for (int32_t i = 0; i < target_count(); i++)
@@ -153,7 +159,8 @@ static void draw_figures(Pen *pen, const Columns *columns, const Job *job, int32
         const double after = error_figures(&total->result.after).rel_rms;
         const double added = after / error_figures(&survey->before).rel_rms - 1;
         pen_right(pen, 7, STYLE_PLAIN, "%s", text_percent(after).text);
-        pen_right(pen, 8, STYLE_PLAIN, "%s%s", added > 0 ? "+" : "", text_percent(added).text);
+        pen_right(pen, 8, STYLE_PLAIN, "%s%s", added >= 5e-5 ? "+" : "",
+                  text_percent(round(added * 1e4) / 1e4 + 0.0).text);
     }
 }
 
@@ -169,7 +176,40 @@ static void draw_row(Pen pen, const Columns *columns, const Job *job, int32_t in
         pen_text(&pen, STYLE_MUTED, "  %s", target_at(index)->summary);
 }
 
-static void draw_detail(Area area, const Job *job, Gauge gauge) {
+static double worst_error(const Ledger *ledger, Gauge gauge, const Weight *weight) {
+    return ledger_score(ledger, gauge, weight)->worst_rel_rms;
+}
+
+static void draw_worst(Area area, Browser *browser, Gauge gauge) {
+    const Ledger *ledger = &browser->session->ledger;
+    const Selection selection = transcode_scope(browser).selection;
+    const Weight *worst[WORST_LIMIT + 1];
+    const int32_t room = clamp_i32(area.rows, 0, WORST_LIMIT);
+    int32_t count = 0;
+    for (int64_t i = 0; i < selection.count && room > 0; i++) {
+        const Score *score = ledger_score(ledger, gauge, selection.weights[i]);
+        if (score->state != SCORE_MEASURED)
+            continue;
+        int32_t at = count;
+        for (; at > 0 && worst_error(ledger, gauge, worst[at - 1]) < score->worst_rel_rms; at--)
+            worst[at] = worst[at - 1];
+        worst[at] = selection.weights[i];
+        count += count < room;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        Pen pen = pen_next(&area);
+        pen_left(&pen, 8, STYLE_MUTED, i == 0 ? "worst" : " ");
+        pen_left(&pen, 8, STYLE_STRONG, "%s",
+                 text_percent(worst_error(ledger, gauge, worst[i])).text);
+        pen_name(&pen, STYLE_PLAIN, worst[i]->name);
+        if (weight_is_stack(worst[i]))
+            pen_fact(&pen, "expert", STYLE_PLAIN, "%d",
+                     ledger_score(ledger, gauge, worst[i])->worst_matrix);
+    }
+}
+
+static void draw_detail(Area area, Browser *browser, const Job *job) {
+    const Gauge gauge = transcode_gauge(browser);
     const Survey *survey = job->result;
     const SurveyTotal *total = survey_total(job, gauge);
     const WeightError *error = &total->result.error;
@@ -199,12 +239,8 @@ static void draw_detail(Area area, const Job *job, Gauge gauge) {
     if (error->tally.sums.non_finite)
         pen_fact(&pen, "", STYLE_ERROR, "✗ %s non-finite left out",
                  text_integer(error->tally.sums.non_finite).text);
-    pen = pen_next(&area);
-    pen_left(&pen, 8, STYLE_MUTED, "worst");
-    pen_text(&pen, STYLE_STRONG, "%s  ", text_percent(error->worst_rel_rms).text);
-    pen_text(&pen, STYLE_PLAIN, "%s", total->worst->name);
-    if (weight_is_stack(total->worst))
-        pen_fact(&pen, "expert", STYLE_PLAIN, "%lld", (long long)error->worst_matrix);
+    if (survey->selected > 1 || weight_is_stack(total->worst))
+        draw_worst(area, browser, gauge);
 }
 
 static void draw(Browser *browser, Area area) {
@@ -224,7 +260,7 @@ static void draw(Browser *browser, Area area) {
         draw_row(list_pen(&view->list, line), &columns, job, (int32_t)line);
     if (spare > DETAIL_ROWS)
         pen_next(&area);
-    draw_detail(area, job, transcode_gauge(browser));
+    draw_detail(area, browser, job);
 }
 
 // Coming from the tree, it tries what the cursor was on.

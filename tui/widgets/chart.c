@@ -7,16 +7,10 @@ static int32_t eighths_of(double share, int32_t cells) {
 }
 
 void pen_bar(Pen *pen, int32_t cols, Style style, double share) {
-    static const char *const ends[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     Pen bar = pen_take(pen, cols);
-    if (!theme_has_ramps() && theme_has_unicode() && bar.backdrop) {
-        // In reverse video a bar would vanish, and its absence would look like one.
-        pen_repeat(&bar, style, "━", (eighths_of(share, pen_room(&bar)) + 7) / 8);
-        return;
-    }
-    const int32_t eighths = eighths_of(share, pen_room(&bar));
-    pen_repeat(&bar, style, "▇", eighths / 8);
-    pen_text(&bar, style, "%s", ends[eighths % 8]);
+    const int32_t halves = (eighths_of(share, pen_room(&bar)) + 3) / 4;
+    pen_repeat(&bar, style, "━", halves / 2);
+    pen_repeat(&bar, style, theme_has_unicode() ? "╸" : "-", halves % 2);
 }
 
 static const char *density(Ramp ramp, double share) {
@@ -53,23 +47,24 @@ void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *
     pen_text(pen, STYLE_MUTED, " %s", high);
 }
 
-void draw_columns(Area area, const Column *columns) {
+// A mark that would hide the last sliver of a column is left out.
+static void pen_column(Pen *pen, const Column *column, int32_t rows, int32_t row) {
     static const char *const tops[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const int32_t filled = clamp_i32(eighths_of(column->height, rows) - 8 * row, 0, 8);
+    const int32_t mark = eighths_of(column->overlay, rows) - 8 * row;
+    if (mark >= (row == 0 && filled ? 4 : 1) && mark <= 8)
+        pen_inked(pen,
+                  filled >= 4 ? theme_ink_over(column->style)
+                              : theme_ink(STYLE_COUNTERPART, BACKDROP_NONE),
+                  theme_has_unicode() ? "•" : "o");
+    else
+        pen_inked(pen, theme_fill_ink(column->style, filled == 8), tops[filled]);
+}
+
+void draw_columns(Area area, const Column *columns) {
     for (int32_t row = 0; row < area.rows; row++) {
         Pen pen = pen_at(area, area.rows - 1 - row);
-        for (int32_t col = 0; col < area.cols; col++) {
-            const Column *column = &columns[col];
-            const int32_t filled = clamp_i32(eighths_of(column->height, area.rows) - 8 * row, 0, 8);
-            const int32_t mark = eighths_of(column->overlay, area.rows) - 8 * row;
-            if (mark >= 1 && mark <= 8)
-                pen_inked(&pen,
-                          filled >= 4 ? theme_ink_over(STYLE_STRONG, column->style)
-                                      : theme_ink(STYLE_COUNTERPART, BACKDROP_NONE),
-                          theme_has_unicode() ? "•" : "o");
-            else if (filled)
-                pen_inked(&pen, theme_ink(column->style, BACKDROP_NONE), tops[filled]);
-            else
-                pen_skip(&pen, 1);
-        }
+        for (int32_t col = 0; col < area.cols; col++)
+            pen_column(&pen, &columns[col], area.rows, row);
     }
 }

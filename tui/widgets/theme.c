@@ -6,7 +6,7 @@
 
 #include "quant/basics.h"
 
-enum { OWN = -1, DARK_TEXT = 16, LIGHT_TEXT = 231, DAMAGE = 201 };
+enum { OWN = -1, DARK_TEXT = 16, DAMAGE = 201 };
 
 static const struct {
     int32_t colour, on_dark, basic; // on the terminal's background, on ours, and of eight colours
@@ -17,8 +17,8 @@ static const struct {
     [STYLE_MUTED] = {244, 248, OWN, 0, 0},
     [STYLE_FAINT] = {241, 243, OWN, 0, A_DIM},
     [STYLE_HEADING] = {244, 248, OWN, A_BOLD, 0},
-    [STYLE_ACCENT] = {32, 81, COLOR_CYAN, 0, 0},
-    [STYLE_KEY] = {32, 81, COLOR_CYAN, A_BOLD, 0},
+    [STYLE_ACCENT] = {33, 81, COLOR_CYAN, 0, 0},
+    [STYLE_KEY] = {33, 81, COLOR_CYAN, A_BOLD, 0},
     [STYLE_GOOD] = {71, 114, COLOR_GREEN, 0, 0},
     [STYLE_WARNING] = {172, 221, COLOR_YELLOW, A_BOLD, 0},
     [STYLE_ERROR] = {167, 210, COLOR_RED, A_BOLD, 0},
@@ -26,7 +26,7 @@ static const struct {
     [STYLE_NEGATIVE] = {68, 111, COLOR_CYAN, 0, 0},
     [STYLE_SCALE] = {134, 183, COLOR_MAGENTA, 0, 0},
     [STYLE_COUNTERPART] = {36, 79, COLOR_GREEN, 0, 0},
-    [STYLE_CURSOR] = {OWN, OWN, OWN, A_BOLD | A_REVERSE, 0},
+    [STYLE_CURSOR] = {220, 220, OWN, A_BOLD | A_REVERSE, 0},
 };
 
 static const int32_t backdrops[] = {
@@ -35,7 +35,7 @@ static const int32_t backdrops[] = {
 // Each grows lighter away from zero, so that it reads without its hues too.
 static const uint8_t magnitudes[] = {233, 17, 18, 19, 25, 31, 37, 43, 79, 115, 151, 187, 230};
 static const uint8_t errors[] = {234, 53, 54, 90, 126, 162, 167, 203, 209, 215, 221, 222, 229};
-static const uint8_t signs[] = {153, 117, 74, 67, 24, 237, 235, 237, 94, 130, 173, 215, 223};
+static const uint8_t signs[] = {153, 111, 68, 61, 60, 237, 235, 237, 95, 131, 173, 216, 223};
 
 static int32_t colour_count;
 
@@ -60,7 +60,7 @@ Ink theme_ink(Style style, Backdrop backdrop) {
     const attr_t always = styles[style].always;
     if (theme_has_ramps()) {
         if (style == STYLE_CURSOR)
-            return (Ink){DARK_TEXT, 227, A_BOLD};
+            return (Ink){DARK_TEXT, styles[style].colour, A_BOLD};
         return (Ink){backdrop ? styles[style].on_dark : styles[style].colour, backdrops[backdrop],
                      always};
     }
@@ -70,10 +70,17 @@ Ink theme_ink(Style style, Backdrop backdrop) {
                  always | styles[style].without_colour};
 }
 
-Ink theme_ink_over(Style style, Style beneath) {
+// Fonts leave hairlines between full blocks, which a background of the same colour closes.
+Ink theme_fill_ink(Style style, bool is_whole_cell) {
     if (!theme_has_ramps())
-        return theme_ink(style, BACKDROP_SELECTED);
-    return (Ink){LIGHT_TEXT, styles[beneath].colour, 0};
+        return theme_ink(style == STYLE_CURSOR ? STYLE_STRONG : style, BACKDROP_NONE);
+    const int32_t colour = styles[style].colour;
+    return (Ink){colour, is_whole_cell && theme_has_unicode() ? colour : OWN, 0};
+}
+
+Ink theme_ink_over(Style fill) {
+    return theme_has_ramps() ? (Ink){DARK_TEXT, styles[fill].colour, 0}
+                             : theme_ink(fill, BACKDROP_SELECTED);
 }
 
 int32_t theme_ramp_colour(Ramp ramp, double share) {

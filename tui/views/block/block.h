@@ -11,10 +11,10 @@ typedef struct {
     int64_t matrix;
     Rect rect;
     Gauge gauge;
-    ValueTrace *traces; // NULL if they could not be read
-    Encoded others;     // all NULL without a counterpart; a reference has only values
-    Error error;        // why either is missing
-    double largest, largest_error;
+    ValueTrace *traces;        // NULL if they could not be read
+    Encoded others;            // all NULL without a counterpart; a reference has only values
+    Error error;               // why either is missing
+    double vivid, vivid_error; // the magnitudes that get the strongest colour
 } Sheet;
 
 // The values that share the cursor's scale.

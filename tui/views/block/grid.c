@@ -2,13 +2,7 @@
 #include "tui/views/block/block.h"
 #include "tui/widgets/chart.h"
 
-enum {
-    VALUE_COLS = 9,
-    SCALE_VALUE_COLS = 9,
-    RUN_LIMIT = 32,
-    GRID_ROWS_LIMIT = 128,
-    RUNS_LIMIT = 16
-};
+enum { VALUE_COLS = 9, SCALE_COLS = 12, RUN_LIMIT = 32, GRID_ROWS_LIMIT = 128, RUNS_LIMIT = 16 };
 
 static int32_t hex_digits(int32_t bits) {
     return (bits + 3) / 4;
@@ -18,14 +12,8 @@ Label code_text(const FieldTrace *field) {
     return label_printf("%0*llx", hex_digits(field->bits), (unsigned long long)field->code);
 }
 
-// Scales of one byte show their code too.
 static int32_t scale_cols_of(const Scheme *scheme) {
-    if (scheme_is_plain(scheme) || scheme->kind == SCHEME_TRELLIS)
-        return 1;
-    const Plane *scales = &scheme->planes[PLANE_SCALES];
-    return 2 + SCALE_VALUE_COLS +
-           (scheme->kind == SCHEME_SUPER_BLOCK || (plane_exists(scales) && scales->bits <= 8) ? 3
-                                                                                              : 0);
+    return scheme_is_plain(scheme) || scheme->kind == SCHEME_TRELLIS ? 1 : SCALE_COLS;
 }
 
 static int64_t scrolled(int64_t first, int64_t at, int64_t shown, int64_t count, int64_t unit) {
@@ -86,27 +74,28 @@ Label short_number(double value, int32_t cols) {
 
 // A run whose values have different scales, as under a group map, shows none.
 static void draw_scale(Pen pen, const ValueTrace *run, int64_t count, bool is_current) {
-    if (pen_room(&pen) < SCALE_VALUE_COLS)
+    if (pen_room(&pen) < SCALE_COLS)
         return;
+    pen_skip(&pen, 2);
     for (int64_t i = 1; i < count; i++) {
         if (float_bits(run[i].scale) != float_bits(run->scale)) {
-            pen_right(&pen, pen_room(&pen) - 1, STYLE_FAINT, "varies");
+            pen_text(&pen, STYLE_FAINT, "varies");
             return;
         }
     }
     const FieldTrace *field = &run->fields[PLANE_SCALES];
-    const bool has_code =
-        pen_room(&pen) > SCALE_VALUE_COLS + 2 && field->element != ELEMENT_NONE && field->bits <= 8;
-    const double scale = has_code ? field->value : run->scale;
+    const bool has_code = field->element != ELEMENT_NONE && field->bits <= 8;
     const bool is_bad = !isfinite(run->scale);
-    pen_skip(&pen, 2);
     if (has_code)
         pen_left(&pen, 3, is_bad ? STYLE_ERROR : STYLE_SCALE, "%s", code_text(field).text);
-    pen_right(&pen, pen_room(&pen) - 1,
-              is_bad       ? STYLE_ERROR
-              : is_current ? STYLE_STRONG
-                           : STYLE_MUTED,
-              "%s%s", is_bad ? "✗ " : "", short_number(scale, SCALE_VALUE_COLS - 1).text);
+    const Label text = field->element == ELEMENT_E8M0 && !is_bad
+                           ? label_printf("2^%d", (int32_t)field->code - 127)
+                           : short_number(has_code ? field->value : run->scale, pen_room(&pen) - 1);
+    pen_text(&pen,
+             is_bad       ? STYLE_ERROR
+             : is_current ? STYLE_STRONG
+                          : STYLE_MUTED,
+             "%s%s", text.text, is_bad ? " ✗" : "");
 }
 
 static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_t index,
@@ -114,8 +103,10 @@ static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_
     const ValueTrace *trace = &sheet->traces[index];
     const bool shows_error = grid->cells == CELLS_ERRORS && sheet->others.values;
     const double value = trace->value - (shows_error ? sheet->others.values[index] : 0);
-    const double largest = shows_error ? sheet->largest_error : sheet->largest;
-    const double share = !isfinite(value) ? INFINITY : value == 0 ? 0 : value / largest;
+    const double vivid = shows_error ? sheet->vivid_error : sheet->vivid;
+    const double share = !isfinite(value) ? INFINITY
+                         : value == 0     ? 0
+                                          : copysign(pow(fabs(value) / vivid, 0.75), value);
     const Label text = grid->cells == CELLS_CODES ? code_text(&trace->fields[PLANE_CODES])
                                                   : short_number(value, VALUE_COLS - 1);
     const Label cell = label_printf("%*s ", grid->cell_cols - 1, text.text);
@@ -134,7 +125,7 @@ static void draw_head(const CellGrid *grid, const Place *place) {
     pen_right(&pen, grid->label_cols, STYLE_HEADING, "ROW");
     for (int64_t col = grid->rect.col; col < grid->rect.col + grid->rect.cols; col += grid->run) {
         const bool is_current = round_down(place->col, grid->run) == col;
-        pen_right(&pen, grid->scale_cols, STYLE_HEADING, grid->scale_cols > 1 ? "SCALE " : " ");
+        pen_left(&pen, grid->scale_cols, STYLE_HEADING, grid->scale_cols > 1 ? "  SCALE" : " ");
         Pen run = pen_take(&pen, grid->run * grid->cell_cols);
         if (col == grid->rect.col)
             pen_text(&run, STYLE_HEADING,

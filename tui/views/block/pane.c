@@ -41,7 +41,7 @@ static BlockFigures figures_of(const Neighbours *block, const Place *place) {
     const int64_t own =
         (place->row - block->rect.row) * block->rect.cols + place->col - block->rect.col;
     if (own >= 0 && own < count && isfinite(block->values[own]))
-        figures.columns[bin_of(block->values[own], figures.largest)].style = STYLE_PLAIN;
+        figures.columns[bin_of(block->values[own], figures.largest)].style = STYLE_CURSOR;
     return figures;
 }
 
@@ -111,7 +111,7 @@ void block_draw_pane(const BlockView *view, const Browser *browser, Area pane) {
     if (view->sheet.others.values)
         draw_error(&pane, view, place);
     if (!scheme_is_plain(place->weight->scheme))
-        draw_fact(&pane, "scale in all", STYLE_SCALE, label_printf("%.5g", trace->scale).text);
+        draw_fact(&pane, "whole scale", STYLE_SCALE, label_printf("%.5g", trace->scale).text);
     draw_fact(&pane, "largest", STYLE_PLAIN, text_number(figures.largest, 4).text);
     draw_fact(&pane, "rms", STYLE_PLAIN, text_number(figures.rms, 4).text);
     draw_fact(&pane, "zeros", STYLE_PLAIN, text_integer(figures.zeros).text);

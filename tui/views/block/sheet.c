@@ -4,6 +4,9 @@
 
 enum { COUNTERPART_ALIGNMENT = 16, NEIGHBOUR_LIMIT = 1 << 14, NEIGHBOUR_EDGE = 128 };
 
+// Colours follow the mean magnitude on screen, since one outlier would leave all the rest grey.
+static const double VIVID_MEANS = 4.5;
+
 static void unload_sheet(Sheet *sheet) {
     free(sheet->traces);
     free(sheet->others.values);
@@ -52,8 +55,8 @@ static void load_sheet(Sheet *sheet, Reader *reader, const Session *session) {
     for (int64_t i = 0; i < count; i++) {
         const double value = sheet->traces[i].value;
         const double error = sheet->others.values ? value - sheet->others.values[i] : 0;
-        sheet->largest = fmax(sheet->largest, isfinite(value) ? fabs(value) : 0);
-        sheet->largest_error = fmax(sheet->largest_error, isfinite(error) ? fabs(error) : 0);
+        sheet->vivid += isfinite(value) ? VIVID_MEANS * fabs(value) / (double)count : 0;
+        sheet->vivid_error += isfinite(error) ? VIVID_MEANS * fabs(error) / (double)count : 0;
     }
 }
 

@@ -38,8 +38,7 @@ static void put_cell(Pen *pen, const Strip *strip, int32_t index, Style style, c
     Pen cell = pen_take(pen, strip->cell_cols);
     if (index == strip->cursor)
         pen_backdrop(&cell, BACKDROP_SELECTED);
-    pen_right(&cell, strip->cell_cols - (text_width(text) < strip->cell_cols - 1), style, "%s",
-              text);
+    pen_right(&cell, strip->cell_cols - (text_width(text) < strip->cell_cols), style, "%s", text);
 }
 
 static Label bytes_text(const Weight *weight, const FieldTrace *field) {
@@ -96,7 +95,7 @@ static void draw_numbers(Strip *strip, Style label_style, const char *label, con
     for (int32_t i = 0; i < strip->count; i++) {
         const double value = values[i] / pow(10, exponent);
         const int32_t decimals =
-            clamp_i32(strip->cell_cols - 4, 2, 3) - (fabs(value) >= 10) - (fabs(value) >= 100);
+            (strip->cell_cols < 8 ? 2 : 3) - (fabs(value) >= 9.995) - (fabs(value) >= 99.95);
         const Label text = !isfinite(value) ? label_printf("%g", value)
                            : value == rint(value) && (exponent == 0 || value == 0)
                                ? label_printf("%.0f", value + 0.0)

@@ -103,6 +103,25 @@ static void pen_instance(Pen *pen, const char *name, int32_t folds) {
     }
 }
 
+// What only some layers or experts have says which: "in 0..6", or with several folds "experts 3".
+static void pen_subsets(Pen *pen, Tree *tree, const Row *row, int32_t above) {
+    const OutlineNode *nodes = tree->outline->nodes;
+    const int32_t parent = nodes[row->top].parent;
+    if (above <= 0)
+        return;
+    pen_subsets(pen, tree, row, nodes[above].parent);
+    if (!nodes[above].is_fold)
+        return;
+    const Numbers *own = tree_numbers(tree, row->node, nodes[above].folds - 1);
+    if (own->count == tree_numbers(tree, parent, nodes[above].folds - 1)->count)
+        return;
+    const char *runs = own->text + (own->text[0] == '{');
+    pen_text(pen, STYLE_MUTED, " %s ",
+             nodes[parent].folds > 1 ? nodes[nodes[above].parent].label : "in");
+    pen_text(pen, nodes[row->node].is_odd ? STYLE_WARNING : STYLE_ACCENT, "%.*s",
+             (int)strcspn(runs, "}"), runs);
+}
+
 void pen_row_label(Pen *pen, Tree *tree, const Row *row) {
     const OutlineNode *nodes = tree->outline->nodes;
     if (row->item >= 0) {
@@ -125,12 +144,5 @@ void pen_row_label(Pen *pen, Tree *tree, const Row *row) {
         pen_text(pen, *text == '{' ? STYLE_ACCENT : style, "%.*s", (int)length, text);
         text += length;
     }
-    // What only some layers or experts have says which.
-    const int32_t parent = nodes[row->top].parent;
-    for (int32_t fold = 0; parent > 0 && fold < nodes[parent].folds; fold++) {
-        const Numbers *own = tree_numbers(tree, row->node, fold);
-        if (own->count != tree_numbers(tree, parent, fold)->count)
-            pen_text(pen, nodes[row->node].is_odd ? STYLE_WARNING : STYLE_ACCENT,
-                     own->count == 1 ? " {%s}" : " %s", own->text);
-    }
+    pen_subsets(pen, tree, row, nodes[row->top].parent);
 }

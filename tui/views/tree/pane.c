@@ -53,7 +53,7 @@ static void draw_findings(Area *pane, const Session *session, const Weight *weig
 }
 
 static void draw_tensors(Area *pane, const Weight *weight) {
-    draw_heading(pane, "Stored in %s", weight->tensor_count ? weight->tensors[0]->shard->name : "");
+    draw_heading(pane, "In %s", weight->tensor_count ? weight->tensors[0]->shard->name : "");
     for (int32_t i = 0; i < weight->tensor_count && i < LISTED_TENSORS; i++) {
         const Tensor *tensor = weight->tensors[i];
         const char *dot = strrchr(tensor->name, '.');
@@ -75,7 +75,7 @@ static void draw_values(Area *pane, Browser *browser, const Weight *weight, int3
     const Job *job = want_values(browser, weight);
     const Summary *summary = summary_of(job);
     draw_heading(pane, summary && summary->is_sample ? "Values, from a sample" : "Values");
-    Area area = area_take_top(pane, clamp_i32(rows - 1, 3, 15));
+    Area area = area_take_top(pane, clamp_i32(rows - 1, 3, 19));
     if (!summary) {
         job_can_show(job, area);
         return;

@@ -3,8 +3,8 @@
 #include "tui/views/tree/tree.h"
 #include "tui/widgets/chart.h"
 
-enum { FORMAT_COLS = 9, SHAPE_COLS = 15, BITS_COLS = 6, SIZE_COLS = 10, ERROR_COLS = 8 };
-enum { LEAST_NAME_COLS = 27, AMPLE_NAME_COLS = 38, BAR_COLS = 12 };
+enum { BITS_COLS = 6, SIZE_COLS = 10, ERROR_COLS = 8 };
+enum { LEAST_NAME_COLS = 27, AMPLE_NAME_COLS = 34, BAR_COLS = 12, MEASURED_NODES = 512 };
 
 // Their widths; 0 for one that is left out.
 typedef struct {
@@ -17,17 +17,27 @@ static int32_t claim(int32_t *spare, int32_t cols) {
     return cols;
 }
 
+// The widest format and shape, which a few nodes are enough to tell.
+static Columns measure_columns(const Outline *outline) {
+    Columns widest = {.format = 7, .shape = 6};
+    for (int32_t node = 1; node < outline->node_count && node < MEASURED_NODES; node++) {
+        const Item *item = &outline->items[outline->nodes[node].first];
+        widest.format = clamp_i32(1 + text_width(item->format), widest.format, 12);
+        widest.shape = clamp_i32(1 + text_width(text_shape(item->shape).text), widest.shape, 20);
+    }
+    return widest;
+}
+
 static Columns plan_columns(const Tree *tree, int32_t cols) {
     int32_t spare = cols - LEAST_NAME_COLS;
-    Columns columns = {0};
-    columns.format = claim(&spare, FORMAT_COLS);
+    Columns columns = measure_columns(tree->outline);
+    columns.format = claim(&spare, columns.format);
     columns.size = claim(&spare, SIZE_COLS);
     columns.error = tree->gauge != GAUGE_NONE && !tree->is_stored ? claim(&spare, ERROR_COLS) : 0;
-    columns.shape = claim(&spare, SHAPE_COLS);
+    columns.shape = claim(&spare, columns.shape);
     columns.bits = claim(&spare, BITS_COLS);
-    const int32_t beyond =
-        spare - (AMPLE_NAME_COLS - LEAST_NAME_COLS) * (tree->is_flat ? 3 : 1) / 2;
-    columns.bar = beyond >= 5 ? claim(&spare, clamp_i32(beyond, 0, BAR_COLS + spare / 4)) : 0;
+    const int32_t beyond = spare + LEAST_NAME_COLS - AMPLE_NAME_COLS * (tree->is_flat ? 3 : 2) / 2;
+    columns.bar = beyond >= 5 ? claim(&spare, clamp_i32(beyond, 0, BAR_COLS + spare / 3)) : 0;
     columns.name = LEAST_NAME_COLS + spare;
     return columns;
 }
@@ -91,11 +101,12 @@ static void draw_row(Tree *tree, Pen pen, const Columns *columns, const Row *row
              totals.format && !(is_group && tree_is_open(tree, row->node)) ? totals.format : "");
     pen_right(&pen, columns->shape, STYLE_MUTED, "%s",
               has_shape ? text_shape(tree->outline->items[totals.example].shape).text : "");
-    pen_right(&pen, columns->bits, STYLE_PLAIN, "%s", text_number(bits, 3).text);
+    pen_right(&pen, columns->bits, STYLE_PLAIN, "%s",
+              (isfinite(bits) ? text_fixed(bits, bits < 9.995 ? 2 : 1) : (Label){"-"}).text);
     pen_right(&pen, columns->size, STYLE_PLAIN, "%s", text_bytes(totals.bytes).text);
     Pen bar = pen_take(&pen, columns->bar);
     pen_skip(&bar, 1);
-    pen_bar(&bar, columns->bar - 1, is_group ? STYLE_FAINT : STYLE_ACCENT,
+    pen_bar(&bar, columns->bar - 1, is_group ? STYLE_FAINT : style_of_bits(bits),
             (double)totals.bytes / (double)tree->branches[0].totals.bytes);
     draw_error(&pen, columns->error, &totals);
 }
