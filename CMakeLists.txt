@@ -34,7 +34,5 @@ endif()
 
 enable_testing()
 foreach(folder quant gpu model tui tests)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()
