@@ -22,12 +22,18 @@ static const char *const applied_words[APPLIED_COUNT] = {
     [APPLIED_PADDING] = "padding left out",
 };
 
+// How the names of the two sides begin, where they differ only in that.
+typedef struct {
+    Span subject, reference;
+} Prefixes;
+
 typedef struct {
     const PairingRequest *request;
     Pairing *pairing;
     Side subject, reference;
     int64_t pair_capacity, unmatched_capacity;
-    int64_t *claimed; // for each weight of the reference, how many of its values have a partner
+    int64_t *claimed;  // for each weight of the reference, how many of its values have a partner
+    Prefixes prefixes; // of the first pair that shows them
     const char *conventions[1 << APPLIED_COUNT];
 } Pairer;
 
@@ -103,6 +109,14 @@ static bool arrange(Pairer *pairer, Arranger *arranger, const Weight *partner, V
     return complete;
 }
 
+static Prefixes prefixes_of(const Pair *pair) {
+    Prefixes both = {span_of(pair->weight->name), span_of(pair->reference)};
+    while (both.subject.length && both.reference.length &&
+           span_end(both.subject)[-1] == span_end(both.reference)[-1])
+        both.subject.length--, both.reference.length--;
+    return both;
+}
+
 static void add_pair(Pairer *pairer, const Weight *weight, const View *views, uint32_t applied) {
     Pairing *pairing = pairer->pairing;
     const MatrixRange range = weight_matrices(weight, pairing->expert);
@@ -116,6 +130,9 @@ static void add_pair(Pairer *pairer, const Weight *weight, const View *views, ui
         .convention = convention_of(pairer, applied),
         .views = views,
     };
+    const bool only_prefixed = applied == 1 << APPLIED_WRAPPER || applied == 1 << APPLIED_RENAME;
+    if (only_prefixed && !pairer->prefixes.subject.length && !pairer->prefixes.reference.length)
+        pairer->prefixes = prefixes_of(&pairing->pairs[pairing->pair_count - 1]);
 }
 
 // The other of a tied head and embedding, if `side` ties them and stores only the embedding.
@@ -176,21 +193,6 @@ static void pair_weight(Pairer *pairer, const Weight *weight, bool selected) {
     }
 }
 
-// How the names of the two sides begin where they differ only in that, by the first such pair.
-typedef struct {
-    Span subject, reference;
-} Prefixes;
-
-static Prefixes prefixes_of(const Pairing *pairing) {
-    if (pairing->pair_count == 0)
-        return (Prefixes){span_of(""), span_of("")};
-    Prefixes both = {span_of(pairing->pairs[0].weight->name), span_of(pairing->pairs[0].reference)};
-    while (both.subject.length && both.reference.length &&
-           span_end(both.subject)[-1] == span_end(both.reference)[-1])
-        both.subject.length--, both.reference.length--;
-    return both;
-}
-
 // The globs are in the subject's terms, so they are tried on the name with its prefix too.
 static bool is_selected(const PairingRequest *request, Prefixes prefixes, const char *name) {
     if (request->glob_count == 0)
@@ -234,11 +236,11 @@ static const char *unclaimed_reason(const Pairer *pairer, const Weight *weight) 
 
 static void list_unclaimed(Pairer *pairer) {
     const Checkpoint *reference = pairer->request->reference;
-    const Prefixes prefixes = prefixes_of(pairer->pairing);
     bool all_claims_made = pairer->pairing->whole;
     for (int64_t i = 0; i < reference->weight_count; i++) {
         const Weight *weight = &reference->weights[i];
-        if (is_claimed(pairer, weight) || !is_selected(pairer->request, prefixes, weight->name))
+        if (is_claimed(pairer, weight) ||
+            !is_selected(pairer->request, pairer->prefixes, weight->name))
             continue;
         if (!all_claims_made)
             claim_for_unselected(pairer);
@@ -259,6 +261,7 @@ Pairing *pairing_create(const PairingRequest *request) {
         .pairing = pairing,
         .subject = side_of(request->subject, request->reference),
         .reference = side_of(request->reference, request->subject),
+        .prefixes = {span_of(""), span_of("")},
         .claimed = NEW(int64_t, request->reference->weight_count),
     };
     pairer.subject.renames = request->renames;

@@ -191,8 +191,8 @@ bool common_name(const Checkpoint *checkpoint, const char *const architectures[2
         const Span before = {name, (size_t)(at - name)};
         const bool is_number = span_number(segment) >= 0;
         at = span_end(segment) + 1;
-        if (at <= end &&
-            (span_among(segment, shells) || (!length && is_wrapper(segment, architectures))))
+        if (span_among(segment, shells) ||
+            (at <= end && !length && is_wrapper(segment, architectures)))
             continue;
         if (is_number && common->expert < 0 &&
             span_is(span_last((Span){common->path, length}, '.'), "experts")) {
