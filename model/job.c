@@ -282,7 +282,7 @@ JobsStatus jobs_status(const Jobs *jobs) {
             continue;
         status.active++;
         status.winding_down |= entry->forgotten;
-        status.writing |= entry->job.kind->writes;
+        status.writing |= entry->job.kind->writes && !entry->progress.cancelled;
         if (is_noticeable(entry) && (!foremost || entry->once || entry->wanted > foremost->wanted))
             foremost = entry;
     }

@@ -32,13 +32,16 @@ static void count_weight(Survey *survey, const Weight *weight, int64_t values,
 }
 
 static void add_error(SurveyTotal *total, const Weight *weight, const WeightError *error) {
-    WeightError *sum = &total->result.error;
-    error_tally_merge(&sum->tally, &error->tally);
-    if (!total->worst || error->worst_rel_rms > sum->worst_rel_rms) {
-        total->worst = weight;
-        sum->worst_rel_rms = error->worst_rel_rms;
-        sum->worst_matrix = error->worst_matrix;
-    }
+    error_tally_merge(&total->result.error.tally, &error->tally);
+    int32_t at = total->worst_count;
+    while (at > 0 && total->worst[at - 1].rel_rms < error->worst_rel_rms)
+        at--;
+    if (at == RANKING_LIMIT)
+        return;
+    total->worst_count += total->worst_count < RANKING_LIMIT;
+    memmove(total->worst + at + 1, total->worst + at,
+            (size_t)(total->worst_count - 1 - at) * sizeof(Ranked));
+    total->worst[at] = (Ranked){weight, error->worst_matrix, error->worst_rel_rms};
 }
 
 static void take_compared_weight(void *context, const Pair *pair, const WeightError *error,
@@ -90,7 +93,8 @@ static bool compare(Surveyor *surveyor) {
 static void add_target(Survey *survey, int32_t index, const Weight *weight,
                        const TargetResult *result) {
     SurveyTotal *total = &survey->totals[index];
-    total->result.exact_route = result->exact_route && (!total->worst || total->result.exact_route);
+    total->result.exact_route =
+        result->exact_route && (total->worst_count == 0 || total->result.exact_route);
     add_error(total, weight, &result->error);
     error_tally_merge(&total->result.after, &result->after);
     if (result->error.tally.count > 0) {

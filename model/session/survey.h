@@ -5,10 +5,20 @@
 #include "model/job.h"
 #include "model/session/session.h"
 
+enum { RANKING_LIMIT = 16 };
+
+// A weight's worst matrix.
 typedef struct {
-    TargetResult result; // a comparison fills only result.error
-    double bits;         // the sum, over weights, of bits per value x values
-    const Weight *worst; // the weight that holds result.error.worst_matrix; NULL while none
+    const Weight *weight;
+    int64_t matrix;
+    double rel_rms;
+} Ranked;
+
+typedef struct {
+    TargetResult result;         // a comparison fills only result.error.tally
+    double bits;                 // the sum, over weights, of bits per value x values
+    Ranked worst[RANKING_LIMIT]; // the worst first
+    int32_t worst_count;
 } SurveyTotal;
 
 // The result of a job from this file.

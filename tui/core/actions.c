@@ -125,7 +125,10 @@ static void help(Browser *browser) {
 }
 
 static void quit(Browser *browser) {
-    browser->is_quitting = true;
+    if (jobs_status(browser->jobs).writing)
+        browser_say(browser, STYLE_WARNING, STILL_WRITING);
+    else
+        browser->is_quitting = true;
 }
 
 static void repaint(Browser *browser) {

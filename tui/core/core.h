@@ -3,6 +3,8 @@
 
 #include "tui/core/state.h"
 
+#define STILL_WRITING "a checkpoint is being written: wait, or press Esc to cancel it"
+
 // actions.c
 extern const Action browser_actions[];
 extern const int32_t browser_action_count;
@@ -13,6 +15,8 @@ bool action_applies(Browser *browser, const Action *action);
 void browser_enter_view(Browser *browser);
 void browser_reset_views(Browser *browser);
 void browser_step_sibling(Browser *browser);
+
+// copy.c
 void browser_copy(Browser *browser);
 
 // go_to.c

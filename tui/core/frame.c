@@ -78,30 +78,42 @@ const BrowserView *tab_at(const Browser *browser, int32_t y, int32_t x) {
     return NULL;
 }
 
-// The rule beneath the tabs is heavier under the current one.
+// At the right of the line. False if it does not fit.
+static bool draw_gauge(const Browser *browser, Pen line) {
+    const Label against = gauge_label(browser->session, browser->gauge);
+    const int32_t cols = text_width(against.text) + 10;
+    if (cols > pen_room(&line))
+        return false;
+    Pen pen = pen_take_right(&line, cols);
+    pen_text(&pen, STYLE_MUTED, " against ");
+    pen_text(&pen, STYLE_COUNTERPART, "%s ", against.text);
+    return true;
+}
+
+// The rule beneath the tabs is heavier under the current one. Where the tabs fill their line, the
+// gauge goes on the rule, to one side of that mark.
 static void draw_tabs(Browser *browser, Area area) {
     browser->tabs = area;
     Pen pen = pen_at(area, 0);
-    Pen rule = pen_at(area, 1);
+    Pen before = pen_at(area, 1);
+    Pen after = before;
+    pen_repeat(&before, STYLE_FAINT, "─", area.cols);
     pen_skip(&pen, 1);
-    pen_text(&rule, STYLE_FAINT, "─");
     for (int32_t i = 0; i < tabbed_view_count; i++) {
         const BrowserView *view = tabbed_views[i];
         const bool is_current = view == browser->view;
         Pen tab = pen_take(&pen, tab_cols(browser, view));
+        const int32_t start = tab.x;
         pen_text(&tab, is_current ? STYLE_KEY : STYLE_FAINT, "%c", view->keys[0]);
         pen_text(&tab, is_current ? STYLE_STRONG : STYLE_MUTED, "%s",
                  tab_title(browser, view).text);
-        pen_repeat(&rule, is_current ? STYLE_ACCENT : STYLE_FAINT, is_current ? "━" : "─",
-                   tab.x - rule.x);
-        pen_repeat(&rule, STYLE_FAINT, "─", pen.x - rule.x);
+        if (is_current) {
+            before = pen_take(&after, start - after.x);
+            pen_repeat(&after, STYLE_ACCENT, "━", tab.x - start);
+        }
     }
-    pen_repeat(&rule, STYLE_FAINT, "─", pen_room(&rule));
-    if (browser->gauge == GAUGE_NONE)
-        return;
-    const Label against = gauge_label(browser->session, browser->gauge);
-    pen_skip(&pen, pen_room(&pen) - text_width(against.text) - 11);
-    pen_fact(&pen, "against", STYLE_COUNTERPART, "%s", against.text);
+    if (browser->gauge != GAUGE_NONE && !draw_gauge(browser, pen) && !draw_gauge(browser, after))
+        draw_gauge(browser, before);
 }
 
 static void draw_progress(const Browser *browser, Pen *pen, const Job *job) {

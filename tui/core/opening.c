@@ -153,7 +153,7 @@ static void start(Browser *browser, Request request) {
                                  .finish = finish,
                                  .release = release};
     if (jobs_status(browser->jobs).writing) {
-        browser_say(browser, STYLE_WARNING, "a checkpoint is being written: wait, or press Esc");
+        browser_say(browser, STYLE_WARNING, STILL_WRITING);
         return;
     }
     browser_stop_opening(browser);

@@ -75,6 +75,13 @@ Label text_fixed(double value, int32_t decimals) {
     return fabs(value) < 1000 ? label_printf("%.*f", decimals, value) : text_number(value, 3);
 }
 
+Label text_fitting(double value, int32_t cols) {
+    Label text = label_printf("%.4g", value + 0.0);
+    for (int32_t digits = 3; digits > 0 && (int32_t)strlen(text.text) > cols; digits--)
+        text = label_printf("%.*g", digits, value);
+    return text;
+}
+
 void pen_choice(Pen *pen, const char *word, bool is_chosen) {
     pen_inked(pen,
               is_chosen ? theme_ink(STYLE_STRONG, BACKDROP_SELECTED)

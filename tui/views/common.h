@@ -22,6 +22,7 @@ Label gauge_label(const Session *session, Gauge gauge);
 Label text_percent(double share);  // 9.51%
 Label text_decibels(double value); // 20.4 dB
 Label text_fixed(double value, int32_t decimals);
+Label text_fitting(double value, int32_t cols); // with as many digits as fit, from one to four
 
 // One of several words side by side, of which one is chosen.
 void pen_choice(Pen *pen, const char *word, bool is_chosen);

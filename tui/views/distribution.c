@@ -57,6 +57,7 @@ void chart_of_summary(Chart *chart, const Summary *summary, const Summary *overl
         const double count = fmax(chart->counts[i], chart->overlay[i]);
         tallest = fmax(tallest, count);
         chart->top = fmax(chart->top, i == zero_at ? 0 : count);
+        chart->columns[i].has_overlay = overlay != NULL;
         chart->columns[i].style = axis.logarithmic ? STYLE_SCALE
                                   : i == zero_at   ? STYLE_MUTED
                                   : i < zero_at    ? STYLE_NEGATIVE
@@ -76,7 +77,7 @@ void draw_axis(Area area, Axis axis) {
     Pen labels = pen_at(area_take_bottom(&area, 1), 0);
     Pen rule = pen_at(area, 0);
     const double span = axis.high - axis.low;
-    double step = round_step(span * TICK_COLS / fmax(area.cols, 3 * TICK_COLS));
+    double step = round_step(span * fmin(0.18, (double)TICK_COLS / area.cols));
     step = axis.logarithmic ? fmax(1, step) : step;
     for (int32_t i = 0; i < area.cols; i++) {
         const double value = (ceil(axis.low / step) + i) * step;

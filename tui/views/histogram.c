@@ -45,7 +45,9 @@ static Area take_plot(HistogramView *view, Area *area) {
     Area plot = area_take_top(area, area->rows - 3);
     area_take_left(&plot, SCALE_COLS);
     area_take_left(area, SCALE_COLS);
-    plot.cols = area->cols = clamp_i32(plot.cols, 0, CHART_COLS_LIMIT);
+    plot.cols = clamp_i32(plot.cols, 0, CHART_COLS_LIMIT);
+    plot.cols -= plot.cols > 0 && plot.cols % 2 == 0; // so that zero is in the middle of a column
+    area->cols = plot.cols;
     return view->plot = plot;
 }
 
@@ -72,8 +74,10 @@ static void draw_values(HistogramView *view, Area area, const Summary *summary,
         return;
     Chart chart;
     chart_of_summary(&chart, summary, overlay, axis, plot.cols, view->log_counts);
-    const int32_t bin = cursor_step(view, view->steps = plot.cols);
-    chart.columns[bin].style = STYLE_CURSOR;
+    view->steps = plot.cols;
+    const int32_t bin = cursor_step(view, plot.cols);
+    if (view->cursor != 0)
+        chart.columns[bin].style = STYLE_CURSOR;
     draw_chart(view, &chart, &summary->moments);
     Pen marker = pen_at(area, 0);
     draw_axis(area_take_top(&area, 2), axis);
@@ -88,7 +92,7 @@ static void draw_values(HistogramView *view, Area area, const Summary *summary,
              axis_value(&axis, (bin + 1.0) / plot.cols));
     pen_fact(&pen, "", STYLE_STRONG, "%s", share_of(chart.counts[bin], &summary->moments).text);
     if (overlay)
-        pen_fact(&pen, "against", STYLE_COUNTERPART, "%s %s", theme_has_unicode() ? "•" : "o",
+        pen_fact(&pen, "against", STYLE_COUNTERPART, "%s %s", chart_fills_overlays() ? "■" : "o",
                  share_of(chart.overlay[bin], &summary->moments).text);
     if (outside >= 0.5)
         pen_fact(&pen, logarithmic ? " zero or off the chart" : " off the chart", STYLE_MUTED, "%s",
@@ -117,12 +121,14 @@ static int32_t list_codes(const Scheme *scheme, Code codes[256]) {
 static void label_codes(Area area, const Code *codes, int32_t count, int32_t width, int32_t each) {
     Pen hex = pen_at(area, 0);
     Pen values = pen_at(area, 1);
-    const int32_t stride = (int32_t)ceil_div(width >= 4 ? 4 : 8, width);
+    const int32_t stride = (int32_t)ceil_div(count <= 16 ? 4 : 8, width);
     for (int32_t i = 0; i < count; i += stride * each) {
         const int32_t lead = stride == 1 ? (width - 2) / 2 : 0;
         pen_left(&hex, stride * width, STYLE_MUTED, "%*s%x", lead, "", codes[i].code);
-        pen_left(&values, stride * width, style_of_sign(codes[i].value), "%*s%.3g",
-                 lead - (lead > 0 && signbit(codes[i].value)), "", codes[i].value);
+        const Label value = text_fitting(codes[i].value, stride * width - 1);
+        const int32_t spare = stride * width - 1 - text_width(value.text);
+        pen_left(&values, stride * width, style_of_sign(codes[i].value), "%*s%s",
+                 clamp_i32(lead - (codes[i].value < 0), 0, spare), "", spare < 0 ? "" : value.text);
     }
 }
 

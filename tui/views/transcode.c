@@ -4,13 +4,7 @@
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
 
-enum {
-    NAME_COLS = 20,
-    SIZE_FROM_COLS = 92,
-    SUMMARY_FROM_COLS = 47,
-    DETAIL_ROWS = 4,
-    WORST_LIMIT = 16
-};
+enum { NAME_COLS = 20, SIZE_FROM_COLS = 92, SUMMARY_FROM_COLS = 47, DETAIL_ROWS = 4 };
 
 typedef enum { REACH_WEIGHT, REACH_SUBTREE, REACH_MODEL } Reach;
 
@@ -86,7 +80,7 @@ static void draw_title(Browser *browser, Pen pen, const Job *job) {
     Pen name = pen_take(&pen, clamp_i32(text_width(scope.name.text), 0, pen_room(&pen) / 2));
     pen_name(&name, STYLE_STRONG, scope.name.text);
     if (job->state == JOB_CANCELLED)
-        pen_fact(&pen, "", STYLE_WARNING, "cancelled");
+        pen_fact(&pen, "", STYLE_WARNING, "cancelled: t restarts");
     if (survey->measured < survey->selected && survey->selected > 1)
         pen_fact(&pen, "", STYLE_WARNING, "%s of %s weights", text_integer(survey->measured).text,
                  text_integer(survey->selected).text);
@@ -113,7 +107,7 @@ static Columns plan_columns(const Survey *survey, int32_t cols, bool has_referen
     Columns columns = {cols >= SIZE_FROM_COLS, has_reference, 0, 0};
     cols -= NAME_COLS + 42 + 10 * columns.has_size + 15 * has_reference;
     columns.bar_cols =
-        clamp_i32(cols >= SUMMARY_FROM_COLS + 14 ? cols - SUMMARY_FROM_COLS - 2 : cols, 0, 30);
+        clamp_i32(cols >= SUMMARY_FROM_COLS + 14 ? cols - SUMMARY_FROM_COLS - 2 : cols, 0, 44);
     for (int32_t i = 0; i < target_count(); i++)
         columns.worst =
             fmax(columns.worst, error_figures(&survey->totals[i].result.error.tally).rel_rms);
@@ -159,8 +153,8 @@ static void draw_figures(Pen *pen, const Columns *columns, const Job *job, int32
         const double after = error_figures(&total->result.after).rel_rms;
         const double added = after / error_figures(&survey->before).rel_rms - 1;
         pen_right(pen, 7, STYLE_PLAIN, "%s", text_percent(after).text);
-        pen_right(pen, 8, STYLE_PLAIN, "%s%s", added >= 5e-5 ? "+" : "",
-                  text_percent(round(added * 1e4) / 1e4 + 0.0).text);
+        pen_right(pen, 8, STYLE_PLAIN, "%s%s", added >= 1e-3 ? "+" : "",
+                  text_percent(fabs(added) < 1e-3 ? 0 : added).text);
     }
 }
 
@@ -176,35 +170,15 @@ static void draw_row(Pen pen, const Columns *columns, const Job *job, int32_t in
         pen_text(&pen, STYLE_MUTED, "  %s", target_at(index)->summary);
 }
 
-static double worst_error(const Ledger *ledger, Gauge gauge, const Weight *weight) {
-    return ledger_score(ledger, gauge, weight)->worst_rel_rms;
-}
-
-static void draw_worst(Area area, Browser *browser, Gauge gauge) {
-    const Ledger *ledger = &browser->session->ledger;
-    const Selection selection = transcode_scope(browser).selection;
-    const Weight *worst[WORST_LIMIT + 1];
-    const int32_t room = clamp_i32(area.rows, 0, WORST_LIMIT);
-    int32_t count = 0;
-    for (int64_t i = 0; i < selection.count && room > 0; i++) {
-        const Score *score = ledger_score(ledger, gauge, selection.weights[i]);
-        if (score->state != SCORE_MEASURED)
-            continue;
-        int32_t at = count;
-        for (; at > 0 && worst_error(ledger, gauge, worst[at - 1]) < score->worst_rel_rms; at--)
-            worst[at] = worst[at - 1];
-        worst[at] = selection.weights[i];
-        count += count < room;
-    }
-    for (int32_t i = 0; i < count; i++) {
+static void draw_worst(Area area, const SurveyTotal *total) {
+    for (int32_t i = 0; i < total->worst_count && total->worst[i].rel_rms != 0; i++) {
+        const Ranked *worst = &total->worst[i];
         Pen pen = pen_next(&area);
         pen_left(&pen, 8, STYLE_MUTED, i == 0 ? "worst" : " ");
-        pen_left(&pen, 8, STYLE_STRONG, "%s",
-                 text_percent(worst_error(ledger, gauge, worst[i])).text);
-        pen_name(&pen, STYLE_PLAIN, worst[i]->name);
-        if (weight_is_stack(worst[i]))
-            pen_fact(&pen, "expert", STYLE_PLAIN, "%d",
-                     ledger_score(ledger, gauge, worst[i])->worst_matrix);
+        pen_left(&pen, 8, STYLE_STRONG, "%s", text_percent(worst->rel_rms).text);
+        pen_name(&pen, STYLE_PLAIN, worst->weight->name);
+        if (weight_is_stack(worst->weight))
+            pen_fact(&pen, "expert", STYLE_PLAIN, "%lld", (long long)worst->matrix);
     }
 }
 
@@ -223,7 +197,7 @@ static void draw_detail(Area area, Browser *browser, const Job *job) {
         pen_text(&pen, STYLE_ERROR, "✗ %s not measured. %s", text_integer(survey->unreadable).text,
                  survey->problem.message);
     }
-    if (!total->worst)
+    if (total->worst_count == 0)
         return;
     Pen pen = pen_next(&area);
     pen_left(&pen, 6, STYLE_MUTED, "rows");
@@ -239,8 +213,8 @@ static void draw_detail(Area area, Browser *browser, const Job *job) {
     if (error->tally.sums.non_finite)
         pen_fact(&pen, "", STYLE_ERROR, "✗ %s non-finite left out",
                  text_integer(error->tally.sums.non_finite).text);
-    if (survey->selected > 1 || weight_is_stack(total->worst))
-        draw_worst(area, browser, gauge);
+    if (survey->selected > 1 || weight_is_stack(total->worst[0].weight))
+        draw_worst(area, total);
 }
 
 static void draw(Browser *browser, Area area) {
@@ -263,11 +237,14 @@ static void draw(Browser *browser, Area area) {
     draw_detail(area, browser, job);
 }
 
-// Coming from the tree, it tries what the cursor was on.
+// Coming from the tree, it tries what the cursor was on. A cancelled trial starts again.
 static void enter(Browser *browser) {
     Transcode *view = state_of(browser);
     if (gauge_target(browser->gauge))
         view->list.cursor = gauge_target_index(browser->gauge);
+    Job *last = view->last.targets ? want(browser, view->last) : NULL;
+    if (last && (last->state == JOB_CANCELLED || last->state == JOB_QUEUED))
+        job_forget(last);
     if (!browser_pressed(browser, "t 5 Click [ ] { }"))
         return;
     const bool from_group = browser_previous_view(browser) == &tree_view &&
@@ -297,11 +274,11 @@ static void click(Browser *browser, int32_t y, int32_t x) {
 
 static void open_worst(Browser *browser) {
     const SurveyTotal *total = survey_total(current_trial(browser), transcode_gauge(browser));
-    const Weight *weight = total->worst ? total->worst : browser->place.weight;
+    const Weight *weight = total->worst_count ? total->worst[0].weight : browser->place.weight;
     if (!weight)
         return;
     browser->gauge = transcode_gauge(browser);
-    const int64_t matrix = total->worst ? total->result.error.worst_matrix : -1;
+    const int64_t matrix = total->worst_count ? total->worst[0].matrix : -1;
     browser_search(browser, SOUGHT_WORST_BLOCK, weight, weight_matrices(weight, matrix),
                    weight_whole_rect(weight));
 }

@@ -47,18 +47,43 @@ void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *
     pen_text(pen, STYLE_MUTED, " %s", high);
 }
 
-// A mark that would hide the last sliver of a column is left out.
-static void pen_column(Pen *pen, const Column *column, int32_t rows, int32_t row) {
-    static const char *const tops[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    const int32_t filled = clamp_i32(eighths_of(column->height, rows) - 8 * row, 0, 8);
-    const int32_t mark = eighths_of(column->overlay, rows) - 8 * row;
-    if (mark >= (row == 0 && filled ? 4 : 1) && mark <= 8)
-        pen_inked(pen,
-                  filled >= 4 ? theme_ink_over(column->style)
-                              : theme_ink(STYLE_COUNTERPART, BACKDROP_NONE),
-                  theme_has_unicode() ? "•" : "o");
+static const char *const column_tops[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+static int32_t eighths_in_row(double share, int32_t rows, int32_t row) {
+    return clamp_i32(eighths_of(share, rows) - 8 * row, 0, 8);
+}
+
+static void pen_fill(Pen *pen, Style style, int32_t eighths) {
+    pen_inked(pen, theme_fill_ink(style, eighths == 8), column_tops[eighths]);
+}
+
+bool chart_fills_overlays(void) {
+    return theme_has_ramps() && theme_has_unicode();
+}
+
+// The part that the two have in common keeps the column's colour, and the excess shows whose it is.
+static void pen_filled_overlay(Pen *pen, Style style, int32_t own, int32_t other) {
+    const int32_t common = own < other ? own : other;
+    const int32_t highest = own + other - common;
+    const int32_t excess = theme_excess_colour(own > other ? style : STYLE_COUNTERPART);
+    if (own == other || (common > 0 && highest < 8))
+        pen_fill(pen, style, own);
+    else if (common == 0)
+        pen_inked(pen, (Ink){excess, highest == 8 ? excess : -1, 0}, column_tops[highest]);
     else
-        pen_inked(pen, theme_fill_ink(column->style, filled == 8), tops[filled]);
+        pen_inked(pen, (Ink){theme_fill_ink(style, false).foreground, excess, 0},
+                  column_tops[common]);
+}
+
+static void pen_column(Pen *pen, const Column *column, int32_t rows, int32_t row) {
+    const int32_t filled = eighths_in_row(column->height, rows, row);
+    const int32_t mark = eighths_of(column->overlay, rows) - 8 * row;
+    if (column->has_overlay && chart_fills_overlays())
+        pen_filled_overlay(pen, column->style, filled, eighths_in_row(column->overlay, rows, row));
+    else if (mark >= (row == 0 && filled ? 4 : 1) && mark <= 8) // a last sliver is not hidden
+        pen_text(pen, STYLE_COUNTERPART, "o");
+    else
+        pen_fill(pen, column->style, filled);
 }
 
 void draw_columns(Area area, const Column *columns) {

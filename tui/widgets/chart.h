@@ -17,9 +17,13 @@ void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *
 
 typedef struct {
     double height;  // from 0 to 1; anything above 0 shows
-    double overlay; // the height of a mark drawn over it; 0 for none
+    double overlay; // a second height, to compare with
+    bool has_overlay;
     Style style;
 } Column;
+
+// Whether an overlay is drawn as an area. If not, it is an "o" at its height.
+bool chart_fills_overlays(void);
 
 // `columns` has an entry for each column of the area.
 void draw_columns(Area area, const Column *columns);

@@ -6,7 +6,7 @@
 
 #include "quant/basics.h"
 
-enum { OWN = -1, DARK_TEXT = 16, DAMAGE = 201 };
+enum { OWN = -1, DARK_TEXT = 16, DEEP_GREEN = 29, DAMAGE = 201 };
 
 static const struct {
     int32_t colour, on_dark, basic; // on the terminal's background, on ours, and of eight colours
@@ -17,16 +17,16 @@ static const struct {
     [STYLE_MUTED] = {244, 248, OWN, 0, 0},
     [STYLE_FAINT] = {241, 243, OWN, 0, A_DIM},
     [STYLE_HEADING] = {244, 248, OWN, A_BOLD, 0},
-    [STYLE_ACCENT] = {33, 81, COLOR_CYAN, 0, 0},
-    [STYLE_KEY] = {33, 81, COLOR_CYAN, A_BOLD, 0},
+    [STYLE_ACCENT] = {32, 81, COLOR_CYAN, 0, 0},
+    [STYLE_KEY] = {32, 81, COLOR_CYAN, A_BOLD, 0},
     [STYLE_GOOD] = {71, 114, COLOR_GREEN, 0, 0},
     [STYLE_WARNING] = {172, 221, COLOR_YELLOW, A_BOLD, 0},
     [STYLE_ERROR] = {167, 210, COLOR_RED, A_BOLD, 0},
-    [STYLE_POSITIVE] = {173, 216, COLOR_YELLOW, 0, 0},
-    [STYLE_NEGATIVE] = {68, 111, COLOR_CYAN, 0, 0},
+    [STYLE_POSITIVE] = {173, 223, COLOR_YELLOW, 0, 0},
+    [STYLE_NEGATIVE] = {68, 153, COLOR_CYAN, 0, 0},
     [STYLE_SCALE] = {134, 183, COLOR_MAGENTA, 0, 0},
     [STYLE_COUNTERPART] = {36, 79, COLOR_GREEN, 0, 0},
-    [STYLE_CURSOR] = {220, 220, OWN, A_BOLD | A_REVERSE, 0},
+    [STYLE_CURSOR] = {220, 229, OWN, A_BOLD | A_REVERSE, 0},
 };
 
 static const int32_t backdrops[] = {
@@ -35,7 +35,7 @@ static const int32_t backdrops[] = {
 // Each grows lighter away from zero, so that it reads without its hues too.
 static const uint8_t magnitudes[] = {233, 17, 18, 19, 25, 31, 37, 43, 79, 115, 151, 187, 230};
 static const uint8_t errors[] = {234, 53, 54, 90, 126, 162, 167, 203, 209, 215, 221, 222, 229};
-static const uint8_t signs[] = {153, 111, 68, 61, 60, 237, 235, 237, 95, 131, 173, 216, 223};
+static const uint8_t signs[] = {153, 75, 32, 25, 24, 236, 234, 236, 95, 131, 167, 209, 223};
 
 static int32_t colour_count;
 
@@ -78,9 +78,8 @@ Ink theme_fill_ink(Style style, bool is_whole_cell) {
     return (Ink){colour, is_whole_cell && theme_has_unicode() ? colour : OWN, 0};
 }
 
-Ink theme_ink_over(Style fill) {
-    return theme_has_ramps() ? (Ink){DARK_TEXT, styles[fill].colour, 0}
-                             : theme_ink(fill, BACKDROP_SELECTED);
+int32_t theme_excess_colour(Style style) {
+    return style == STYLE_COUNTERPART ? DEEP_GREEN : styles[style].on_dark;
 }
 
 int32_t theme_ramp_colour(Ramp ramp, double share) {

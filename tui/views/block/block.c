@@ -71,8 +71,24 @@ static void draw_rule(const BlockView *view, const Browser *browser, Pen pen, bo
     pen_repeat(&pen, STYLE_FAINT, "─", pen_room(&pen));
 }
 
-static void pen_byte(Pen *pen, const FieldTrace *field) {
+// The byte in binary, with the field's own bits in brackets.
+static void pen_bits(Pen *pen, const Shard *shard, const FieldTrace *field) {
+    uint8_t byte = 0;
+    Error error;
+    if (field->bits % 8 == 0 || !shard_read(shard, field->byte, 1, &byte, &error))
+        return;
+    const int32_t top = clamp_i32(field->shift + field->bits, 1, 8) - 1;
+    pen_text(pen, STYLE_MUTED, " = ");
+    for (int32_t bit = 7; bit >= 0; bit--)
+        pen_text(pen, bit <= top && bit >= field->shift ? STYLE_STRONG : STYLE_MUTED, "%s%d%s",
+                 bit == top ? "[" : "", byte >> bit & 1, bit == field->shift ? "]" : "");
+}
+
+static void pen_byte(Pen *pen, const Weight *weight, const FieldTrace *field) {
     pen_text(pen, STYLE_ACCENT, "0x%llx", (unsigned long long)field->byte);
+    // Other kinds scatter a code's bits, or look it up.
+    if (weight->scheme->kind == SCHEME_SCALED)
+        pen_bits(pen, weight->parts[field->home]->shard, field);
     if (field->bits == 4 && field->shift % 4 == 0)
         pen_text(pen, STYLE_MUTED, field->shift ? ", high nibble" : ", low nibble");
     else if (field->bits % 8 || field->shift)
@@ -86,7 +102,7 @@ static void draw_offsets(Pen pen, const Weight *weight, const ValueTrace *trace)
     Pen name = pen_take(&pen, clamp_i32(text_width(shard->name), 0, pen_room(&pen) / 2));
     pen_name(&name, STYLE_MUTED, shard->name);
     pen_text(&pen, STYLE_MUTED, "  byte ");
-    pen_byte(&pen, code);
+    pen_byte(&pen, weight, code);
     if (scale->element == ELEMENT_NONE)
         return;
     pen_fact(&pen, "scale at", STYLE_SCALE, "0x%llx", (unsigned long long)scale->byte);

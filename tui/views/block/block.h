@@ -52,7 +52,6 @@ void grid_plan(CellGrid *grid, const Place *place, Area area, Cells cells);
 void grid_draw(const CellGrid *grid, const Sheet *sheet, const Place *place);
 bool grid_position_at(const CellGrid *grid, int32_t y, int32_t x, Position *position);
 Label code_text(const FieldTrace *field);
-Label short_number(double value, int32_t cols); // with as many digits as fit, up to four
 
 // strip.c: the values around the cursor, from their bytes to their errors.
 enum { STRIP_LABEL_COLS = 15 };

@@ -1,8 +1,10 @@
 // The rows around the cursor, as runs of codes or values, each behind its scale.
 #include "tui/views/block/block.h"
+#include "tui/views/common.h"
 #include "tui/widgets/chart.h"
 
-enum { VALUE_COLS = 9, SCALE_COLS = 12, RUN_LIMIT = 32, GRID_ROWS_LIMIT = 128, RUNS_LIMIT = 16 };
+enum { VALUE_COLS = 9, SCALE_COLS = 12, GRID_ROWS_LIMIT = 128 };
+enum { RUN_LIMIT = 32, RUNS_LIMIT = 16, LEAST_PART = 6 };
 
 static int32_t hex_digits(int32_t bits) {
     return (bits + 3) / 4;
@@ -43,13 +45,15 @@ void grid_plan(CellGrid *grid, const Place *place, Area area, Cells cells) {
     // With no scale to keep beside its values, shorter runs fill the width better.
     if (grid->scale_cols == 1)
         grid->run = clamp_i32(grid->run, 1, grid->cell_cols > 3 ? 4 : 16);
-    const int64_t runs =
-        clamp_i32(room / (grid->scale_cols + grid->run * grid->cell_cols), 1, RUNS_LIMIT);
+    const int32_t run_cols = grid->scale_cols + grid->run * grid->cell_cols;
+    const int64_t runs = clamp_i32(room / run_cols, 1, RUNS_LIMIT);
     Rect *rect = &grid->rect;
     rect->rows = clamp_i32(area.rows, 1, GRID_ROWS_LIMIT);
-    rect->cols = runs * grid->run;
     rect->row = scrolled(rect->row, place->row, rect->rows, weight->rows, 1);
-    rect->col = scrolled(rect->col, place->col, rect->cols, weight->cols, grid->run);
+    rect->col = scrolled(rect->col, place->col, runs * grid->run, weight->cols, grid->run);
+    // The start of one more run fills what is left of the width.
+    const int64_t spare = (room - runs * run_cols - grid->scale_cols) / grid->cell_cols;
+    rect->cols = runs * grid->run + (spare >= LEAST_PART ? min_i64(spare, grid->run) : 0);
     rect->rows = min_i64(rect->rows, weight->rows - rect->row);
     rect->cols = min_i64(rect->cols, weight->cols - rect->col);
 }
@@ -63,13 +67,6 @@ bool grid_position_at(const CellGrid *grid, int32_t y, int32_t x, Position *posi
     *position = (Position){grid->rect.row + y - grid->area.y,
                            grid->rect.col + along / run_cols * grid->run + cell};
     return true;
-}
-
-Label short_number(double value, int32_t cols) {
-    Label text = label_printf("%.4g", value + 0.0);
-    for (int32_t digits = 3; digits > 0 && (int32_t)strlen(text.text) > cols; digits--)
-        text = label_printf("%.*g", digits, value);
-    return text;
 }
 
 // A run whose values have different scales, as under a group map, shows none.
@@ -88,9 +85,12 @@ static void draw_scale(Pen pen, const ValueTrace *run, int64_t count, bool is_cu
     const bool is_bad = !isfinite(run->scale);
     if (has_code)
         pen_left(&pen, 3, is_bad ? STYLE_ERROR : STYLE_SCALE, "%s", code_text(field).text);
-    const Label text = field->element == ELEMENT_E8M0 && !is_bad
-                           ? label_printf("2^%d", (int32_t)field->code - 127)
-                           : short_number(has_code ? field->value : run->scale, pen_room(&pen) - 1);
+    // A code under a scale of its own, as in a super-block, says little without that scale.
+    const bool stands_alone = has_code && run->fields[PLANE_OUTER_SCALES].element == ELEMENT_NONE;
+    const Label text =
+        field->element == ELEMENT_E8M0 && !is_bad
+            ? label_printf("2^%d", (int32_t)field->code - 127)
+            : text_fitting(stands_alone ? field->value : run->scale, pen_room(&pen) - 1);
     pen_text(&pen,
              is_bad       ? STYLE_ERROR
              : is_current ? STYLE_STRONG
@@ -108,7 +108,7 @@ static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_
                          : value == 0     ? 0
                                           : copysign(pow(fabs(value) / vivid, 0.75), value);
     const Label text = grid->cells == CELLS_CODES ? code_text(&trace->fields[PLANE_CODES])
-                                                  : short_number(value, VALUE_COLS - 1);
+                                                  : text_fitting(value, VALUE_COLS - 1);
     const Label cell = label_printf("%*s ", grid->cell_cols - 1, text.text);
     if (is_cursor)
         pen_text(pen, STYLE_CURSOR, "%s", cell.text);
@@ -133,7 +133,7 @@ static void draw_head(const CellGrid *grid, const Place *place) {
                      : grid->cells == CELLS_VALUES ? "VALUES "
                                                    : "ERRORS ");
         pen_text(&run, is_current ? STYLE_ACCENT : STYLE_MUTED, "%lld..%lld", (long long)col,
-                 (long long)min_i64(col + grid->run, place->weight->cols) - 1);
+                 (long long)min_i64(col + grid->run, grid->rect.col + grid->rect.cols) - 1);
     }
 }
 

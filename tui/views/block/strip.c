@@ -123,12 +123,15 @@ static void draw_codes(Strip *strip, const Place *place, int64_t first_col) {
     }
     if (scheme_is_plain(scheme))
         return;
-    const Element element = strip->traces->fields[PLANE_CODES].element;
+    const FieldTrace *field = &strip->traces->fields[PLANE_CODES];
+    const bool is_integer = field->element == ELEMENT_UINT || field->element == ELEMENT_INT;
     pen = begin_row(strip, STYLE_MUTED,
-                    scheme->kind == SCHEME_TRELLIS ? "codebook" : element_name(element));
+                    scheme->kind == SCHEME_TRELLIS ? "codebook"
+                    : is_integer                   ? "integer"
+                                                   : element_name(field->element));
     for (int32_t i = 0; i < strip->count; i++)
         put_cell(&pen, strip, i, style_of_sign(elements[i]),
-                 short_number(elements[i], strip->cell_cols - 1).text);
+                 text_fitting(elements[i], strip->cell_cols - 1).text);
 }
 
 // The reference has codes of its own to show when its matrix lines up with this one as it is.

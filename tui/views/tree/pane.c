@@ -59,9 +59,11 @@ static void draw_tensors(Area *pane, const Weight *weight) {
         const char *dot = strrchr(tensor->name, '.');
         const Label shape = text_shape(&tensor->shape);
         Pen pen = pen_next(pane);
-        Pen right = pen_take_right(&pen, 9 + (int32_t)max_i64(13, text_width(shape.text) + 1));
+        const int32_t dtype_cols = clamp_i32(1 + text_width(tensor->dtype), 9, 13);
+        Pen right =
+            pen_take_right(&pen, dtype_cols + (int32_t)max_i64(13, text_width(shape.text) + 1));
         pen_name(&pen, tensor->lost ? STYLE_ERROR : STYLE_PLAIN, dot ? dot + 1 : tensor->name);
-        pen_left(&right, 9, STYLE_MUTED, " %s", tensor->dtype);
+        pen_left(&right, dtype_cols, STYLE_MUTED, " %s", tensor->dtype);
         pen_right(&right, pen_room(&right), STYLE_MUTED, "%s", shape.text);
     }
 }
@@ -130,7 +132,8 @@ static void draw_weight_error(Area *pane, Browser *browser, const Weight *weight
         draw_paragraph(pane, STYLE_GOOD, "✓ every value is equal");
     else if (weight_is_stack(weight))
         draw_paragraph(pane, STYLE_MUTED, "expert %lld is the worst, at %s",
-                       (long long)error->worst_matrix, text_percent(error->worst_rel_rms).text);
+                       (long long)total->worst[0].matrix,
+                       text_percent(total->worst[0].rel_rms).text);
     if (pair && pair->convention)
         draw_paragraph(pane, STYLE_MUTED, "paired with %s: %s", pair->reference, pair->convention);
 }

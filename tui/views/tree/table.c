@@ -8,7 +8,7 @@ enum { LEAST_NAME_COLS = 27, AMPLE_NAME_COLS = 34, BAR_COLS = 12, MEASURED_NODES
 
 // Their widths; 0 for one that is left out.
 typedef struct {
-    int32_t name, format, shape, bits, size, bar, error;
+    int32_t name, format, shape, bits, size, error, bar;
 } Columns;
 
 static int32_t claim(int32_t *spare, int32_t cols) {
@@ -59,7 +59,6 @@ static void draw_head(const Tree *tree, Pen pen, const Columns *columns) {
     pen_right(&pen, columns->shape, STYLE_HEADING, "SHAPE");
     pen_head(&pen, tree, columns->bits, "BITS", SORT_BITS);
     pen_head(&pen, tree, columns->size, "SIZE", SORT_SIZE);
-    pen_skip(&pen, columns->bar);
     pen_head(&pen, tree, columns->error, "ERROR", SORT_ERROR);
 }
 
@@ -74,7 +73,8 @@ static void draw_name(Tree *tree, Pen pen, const Row *row, const Totals *totals)
         else
             pen_text(&mark, STYLE_WARNING, "≠");
     }
-    pen_skip(&pen, clamp_i32(2 * (row->depth - 1), 0, pen_room(&pen) / 2));
+    pen_repeat(&pen, STYLE_FAINT, theme_has_ramps() ? "│ " : "  ",
+               clamp_i32(row->depth - 1, 0, pen_room(&pen) / 4));
     pen_left(&pen, 2, STYLE_MUTED, !opens || row->depth == 0 ? " " : is_open ? "▾" : "▸");
     pen_row_label(&pen, tree, row);
 }
@@ -87,7 +87,8 @@ static void draw_error(Pen *pen, int32_t cols, const Totals *totals) {
     else if (totals->measured < totals->count)
         pen_right(pen, cols, STYLE_MUTED, "≈%s", text_percent(error).text);
     else
-        pen_right(pen, cols, style_of_error(error), "%s", text_percent(error).text);
+        pen_right(pen, cols, error == 0 ? STYLE_MUTED : style_of_error(error), "%s",
+                  text_percent(error).text);
 }
 
 static void draw_row(Tree *tree, Pen pen, const Columns *columns, const Row *row) {
@@ -104,11 +105,19 @@ static void draw_row(Tree *tree, Pen pen, const Columns *columns, const Row *row
     pen_right(&pen, columns->bits, STYLE_PLAIN, "%s",
               (isfinite(bits) ? text_fixed(bits, bits < 9.995 ? 2 : 1) : (Label){"-"}).text);
     pen_right(&pen, columns->size, STYLE_PLAIN, "%s", text_bytes(totals.bytes).text);
-    Pen bar = pen_take(&pen, columns->bar);
-    pen_skip(&bar, 1);
-    pen_bar(&bar, columns->bar - 1, is_group ? STYLE_FAINT : style_of_bits(bits),
-            (double)totals.bytes / (double)tree->branches[0].totals.bytes);
     draw_error(&pen, columns->error, &totals);
+    pen_skip(&pen, 1);
+    const Totals *all = &tree->branches[0].totals;
+    const double error = totals_error(&totals);
+    if (columns->error)
+        pen_bar(&pen, columns->bar - 1,
+                style_of_error(error) != STYLE_PLAIN ? style_of_error(error)
+                : is_group                           ? STYLE_FAINT
+                                                     : STYLE_POSITIVE,
+                error / fmin(1, all->worst_rel_rms));
+    else
+        pen_bar(&pen, columns->bar - 1, is_group ? STYLE_FAINT : style_of_bits(bits),
+                (double)totals.bytes / (double)all->bytes);
 }
 
 void tree_draw_table(Tree *tree, Area area) {
