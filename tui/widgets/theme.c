@@ -35,7 +35,7 @@ static const int32_t backdrops[] = {
 // Each grows lighter away from zero, so that it reads without its hues too.
 static const uint8_t magnitudes[] = {233, 17, 18, 19, 25, 31, 37, 43, 79, 115, 151, 187, 230};
 static const uint8_t errors[] = {234, 53, 54, 90, 126, 162, 167, 203, 209, 215, 221, 222, 229};
-static const uint8_t signs[] = {153, 75, 32, 25, 24, 236, 234, 236, 95, 131, 167, 209, 223};
+static const uint8_t signs[] = {153, 75, 32, 25, 24, 236, 234, 236, 94, 130, 166, 215, 223};
 
 static int32_t colour_count;
 

@@ -46,12 +46,6 @@ static Cells cells_of(const BlockView *view, const Browser *browser) {
     return (Cells)((first + view->cells_turn) % (browser->gauge == GAUGE_NONE ? 2 : 3));
 }
 
-static Rect covering(Rect grid, Rect strip) {
-    const int64_t first = min_i64(grid.col, strip.col);
-    return (Rect){grid.row, first, grid.rows,
-                  max_i64(grid.col + grid.cols, strip.col + strip.cols) - first};
-}
-
 static void draw_rule(const BlockView *view, const Browser *browser, Pen pen, bool has_pane) {
     const Place *place = &browser->place;
     const Weight *weight = place->weight;
@@ -148,7 +142,7 @@ static void draw(Browser *browser, Area area) {
     area_take_bottom(&area, is_tall);
     const Area pane = has_pane ? area_take_pane(&area, PANE_COLS) : (Area){0};
     grid_plan(&view->grid, place, area, cells_of(view, browser));
-    block_load(view, browser, covering(view->grid.rect, strip_rect(place, strip.cols)), gauge);
+    block_load(view, browser, strip_rect(place, strip.cols), gauge);
     const Sheet *sheet = &view->sheet;
     const ValueTrace *trace =
         sheet->traces ? &sheet->traces[sheet_index(sheet, place->row, place->col)] : NULL;

@@ -39,8 +39,8 @@ typedef struct {
     int32_t cells_turn; // how often the user has changed what the cells show
 } BlockView;
 
-// sheet.c
-void block_load(BlockView *view, const Browser *browser, Rect rect, Gauge gauge);
+// sheet.c: reads what the planned grid and the strip show.
+void block_load(BlockView *view, const Browser *browser, Rect strip, Gauge gauge);
 void block_unload(BlockView *view);
 
 static inline int64_t sheet_index(const Sheet *sheet, int64_t row, int64_t col) {

@@ -4,7 +4,7 @@
 #include "tui/widgets/chart.h"
 
 enum { VALUE_COLS = 9, SCALE_COLS = 12, GRID_ROWS_LIMIT = 128 };
-enum { RUN_LIMIT = 32, RUNS_LIMIT = 16, LEAST_PART = 6 };
+enum { RUN_LIMIT = 32, RUNS_LIMIT = 16, LEAST_PART_COLS = 9 };
 
 static int32_t hex_digits(int32_t bits) {
     return (bits + 3) / 4;
@@ -53,7 +53,8 @@ void grid_plan(CellGrid *grid, const Place *place, Area area, Cells cells) {
     rect->col = scrolled(rect->col, place->col, runs * grid->run, weight->cols, grid->run);
     // The start of one more run fills what is left of the width.
     const int64_t spare = (room - runs * run_cols - grid->scale_cols) / grid->cell_cols;
-    rect->cols = runs * grid->run + (spare >= LEAST_PART ? min_i64(spare, grid->run) : 0);
+    rect->cols = runs * grid->run +
+                 (spare * grid->cell_cols >= LEAST_PART_COLS ? min_i64(spare, grid->run) : 0);
     rect->rows = min_i64(rect->rows, weight->rows - rect->row);
     rect->cols = min_i64(rect->cols, weight->cols - rect->col);
 }
@@ -98,6 +99,15 @@ static void draw_scale(Pen pen, const ValueTrace *run, int64_t count, bool is_cu
              "%s%s", text.text, is_bad ? " ✗" : "");
 }
 
+// Numbers of the usual size share their decimals, so that their points line up.
+static Label cell_number(double value, double vivid) {
+    const int32_t decimals = clamp_i32(vivid > 0 ? (int64_t)(4 - log10(vivid)) : 0, 0, 5);
+    const Label fixed = label_printf("%.*f", decimals, value);
+    const bool reads_well = value != rint(value) && fabs(value) >= pow(10, -decimals) &&
+                            vivid > 1e-3 && strlen(fixed.text) < VALUE_COLS;
+    return reads_well ? fixed : text_fitting(value, VALUE_COLS - 1);
+}
+
 static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_t index,
                       bool is_cursor) {
     const ValueTrace *trace = &sheet->traces[index];
@@ -108,7 +118,7 @@ static void draw_cell(Pen *pen, const CellGrid *grid, const Sheet *sheet, int64_
                          : value == 0     ? 0
                                           : copysign(pow(fabs(value) / vivid, 0.75), value);
     const Label text = grid->cells == CELLS_CODES ? code_text(&trace->fields[PLANE_CODES])
-                                                  : text_fitting(value, VALUE_COLS - 1);
+                                                  : cell_number(value, vivid);
     const Label cell = label_printf("%*s ", grid->cell_cols - 1, text.text);
     if (is_cursor)
         pen_text(pen, STYLE_CURSOR, "%s", cell.text);

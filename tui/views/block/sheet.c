@@ -60,10 +60,15 @@ static void load_sheet(Sheet *sheet, Reader *reader, const Session *session) {
     }
 }
 
-// The cursor's block, or the part of a very large one that is nearest.
-static Rect neighbours_of(const Place *place) {
+// The cursor's block, or the part of a very large one that is nearest. Plain numbers have none of
+// their own, and take a trial's.
+static Rect neighbours_of(const Place *place, const Target *target) {
     const Weight *weight = place->weight;
     Rect rect = scheme_block_at(weight->scheme, (Position){place->row, place->col});
+    if (scheme_is_plain(weight->scheme) && target && target->block_cols > rect.cols &&
+        target->block_cols <= NEIGHBOUR_EDGE && target->block_rows == 1)
+        rect =
+            (Rect){place->row, round_down(place->col, target->block_cols), 1, target->block_cols};
     if (weight->row_order.shuffle != ROWS_AS_STORED)
         rect = (Rect){place->row, rect.col, 1, rect.cols};
     rect.rows = min_i64(rect.rows, weight->rows - rect.row);
@@ -89,15 +94,25 @@ static void load_neighbours(BlockView *view, const Place *place, Rect rect) {
     }
 }
 
-void block_load(BlockView *view, const Browser *browser, Rect rect, Gauge gauge) {
+// The same rows, with the other's columns too.
+static Rect widened(Rect rect, Rect other) {
+    const int64_t first = min_i64(rect.col, other.col);
+    return (Rect){rect.row, first, rect.rows,
+                  max_i64(rect.col + rect.cols, other.col + other.cols) - first};
+}
+
+void block_load(BlockView *view, const Browser *browser, Rect strip, Gauge gauge) {
+    Rect rect = view->grid.rect;
     const Place *place = &browser->place;
     Sheet *sheet = &view->sheet;
-    rect.cols += rect.col % COUNTERPART_ALIGNMENT;
-    rect.col -= rect.col % COUNTERPART_ALIGNMENT;
+    const Rect block = neighbours_of(place, gauge_target(gauge));
+    rect = widened(rect, strip);
+    if (block.cols <= NEIGHBOUR_EDGE && gauge != GAUGE_NONE)
+        rect = widened(rect, block);
+    rect = widened(rect, (Rect){.col = round_down(rect.col, COUNTERPART_ALIGNMENT)});
     if (!view->reader)
         view->reader = reader_create();
     const bool is_same_matrix = sheet->weight == place->weight && sheet->matrix == place->matrix;
-    const Rect block = neighbours_of(place);
     if (!is_same_matrix || memcmp(&block, &view->block.rect, sizeof block) != 0)
         load_neighbours(view, place, block);
     if (is_same_matrix && sheet->gauge == gauge && memcmp(&rect, &sheet->rect, sizeof rect) == 0)
