@@ -154,33 +154,42 @@ static void value_cell(Table *table, Style style, double value) {
     table_cell(table, isfinite(value) ? style : STYLE_BAD, label_value(value).text);
 }
 
+static const Shard *file_of(const Block *block, int32_t role) {
+    return block->weight->parts[block->trace.fields[role].home]->shard;
+}
+
 static void print_fields(const Block *block) {
-    static const Column columns[] = {{"FIELD", false, false}, {"TYPE", false, false},
-                                     {"CODE", true, false},   {"VALUE", true, false},
-                                     {"FILE", false, false},  {"OFFSET", true, false},
-                                     {"BIT", true, false},    {"TENSOR", false, true}};
+    static const Column columns[] = {{"FIELD", false, 0}, {"TYPE", false, 0},  {"CODE", true, 0},
+                                     {"VALUE", true, 0},  {"FILE", false, 1},  {"OFFSET", true, 0},
+                                     {"BIT", true, 0},    {"TENSOR", false, 2}};
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int32_t role = 0; role < PLANE_COUNT; role++) {
         const FieldTrace *field = &block->trace.fields[role];
         if (field->element == ELEMENT_NONE)
             continue;
-        const Tensor *tensor = block->weight->parts[field->home];
         table_cell(table, STYLE_PLAIN, field_names[role]);
         table_cell(table, STYLE_PLAIN, element_name(field->element));
         table_cell(table, STYLE_ACCENT, label_hex(field->code, (field->bits + 3) / 4).text);
         value_cell(table, STYLE_PLAIN, field->value);
-        table_cell(table, STYLE_PLAIN, tensor->shard->name);
+        table_cell(table, STYLE_PLAIN, file_of(block, role)->name);
         table_cell(table, STYLE_PLAIN, label_hex((uint64_t)field->byte, 1).text);
         table_cell(table, STYLE_PLAIN, text_integer(field->shift).text);
-        table_cell(table, STYLE_FAINT, tensor->name);
+        table_cell(table, STYLE_FAINT, block->weight->parts[field->home]->name);
         table_end_row(table);
     }
-    table_finish(table);
+    if (table_finish(table) < 2)
+        return;
+    const Shard *codes = file_of(block, PLANE_CODES);
+    print_line(STYLE_FAINT, "The code is in %s", codes->name);
+    for (int32_t role = 0; role < PLANE_COUNT; role++)
+        if (block->trace.fields[role].element != ELEMENT_NONE && file_of(block, role) != codes)
+            print_line(STYLE_FAINT, "The %s is in %s", field_names[role],
+                       file_of(block, role)->name);
 }
 
 static void print_values(const Block *block) {
     static const Column columns[] = {
-        {"", false, false}, {"INDEX", true, false}, {"CODE", true, false}, {"VALUE", true, false}};
+        {"", false, 0}, {"INDEX", true, 0}, {"CODE", true, 0}, {"VALUE", true, 0}};
     const Rect listed = block->listed;
     const Rect shown = around(listed, block->position, TABLE_LIMIT);
     const int32_t digits = (block->trace.fields[PLANE_CODES].bits + 3) / 4;
@@ -214,9 +223,7 @@ static void show_block(Emitter *json, const Block *block) {
         emit_block(json, block, formula, working);
         return;
     }
-    print_text(STYLE_STRONG, weight->name);
-    print_part(STYLE_ACCENT, "  %s", weight->format);
-    print_line(STYLE_PLAIN, "  %s", text_shape(&weight->shape).text);
+    print_weight_title(weight);
     print_wrapped(STYLE_FAINT, 4, "%s", formula);
     print_wrapped(STYLE_PLAIN, 4, "%s = %s", text_index(&block->index).text, working);
     print_newline();

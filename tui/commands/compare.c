@@ -1,5 +1,6 @@
 #include "model/analysis/compare.h"
 #include "tui/commands/command.h"
+#include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
 #include "tui/commands/output/pairs.h"
 
@@ -86,17 +87,22 @@ static void finish_json(Emitter *json, const Report *report, Verdict verdict) {
 
 static void print_differences(const Report *report) {
     for (int64_t i = 0; i < min_i64(report->companion_count, COMPANIONS_SHOWN); i++)
-        print_line(STYLE_WARNING, "Scale differs: %s", report->companions[i]);
+        print_fact(i ? "" : "Scales", "%s differs", report->companions[i]);
+    if (report->companion_count > COMPANIONS_SHOWN)
+        print_fact("", "and %s more, which --json lists",
+                   text_integer(report->companion_count - COMPANIONS_SHOWN).text);
     if (!report->first)
         return;
     const Index first = shape_index(&report->first->shape, report->first_mismatch);
-    print_line(STYLE_PLAIN, "First mismatch: %s at %s", report->first->name,
-               text_index(&first).text);
-    print_part(STYLE_PLAIN, "Worst: %s", report->worst->name);
-    if (weight_is_stack(report->worst))
-        print_part(STYLE_PLAIN, ", expert %s", text_integer(report->worst_error.worst_matrix).text);
-    print_line(STYLE_PLAIN, ", at relative RMS %s",
-               text_number(report->worst_error.worst_rel_rms, 4).text);
+    print_fact("First", "mismatch: %s at %s", report->first->name, text_index(&first).text);
+    const WeightError *worst = &report->worst_error;
+    const bool stack = weight_is_stack(report->worst);
+    if (stack || report->differing > 1)
+        print_fact("Worst", "matrix: %s%s%s, with rel RMS %s", report->worst->name,
+                   stack ? ", expert " : "", stack ? text_integer(worst->worst_matrix).text : "",
+                   text_number(worst->worst_rel_rms, 4).text);
+    if (report->differing == 1)
+        print_row_figures(report->worst, &worst->tally);
     if (report->above_limit)
         print_line(STYLE_BAD, "✗ %s above the limit of %g",
                    label_tally(report->above_limit, "weight").text, report->limit);
@@ -117,27 +123,21 @@ static void finish_table(const Report *report, Verdict verdict) {
     print_unmatched(pairing, true);
     print_conventions(pairing);
     print_differences(report);
-    print_verdict(verdict);
-    print_part(STYLE_PLAIN, "%s compared in %s, %s differing",
-               label_tally(summary->total.count, "value").text,
-               label_tally(summary->compared, "weight").text,
-               text_integer(summary->total.sums.mismatches).text);
-    if (report->companion_count)
-        print_part(STYLE_PLAIN, "; %s differing",
-                   label_tally(report->companion_count, "activation or KV scale").text);
-    if (pairing->unmatched_count)
-        print_part(STYLE_PLAIN, "; %s unmatched",
-                   label_tally(pairing->unmatched_count, "weight").text);
-    if (summary->unreadable)
-        print_part(STYLE_PLAIN, "; %s unreadable", label_tally(summary->unreadable, "weight").text);
-    print_newline();
+    const int64_t scales = report->companion_count;
+    char *basis = memory_printf(
+        "%s compared in %s, %s differing%s%s", label_tally(summary->total.count, "value").text,
+        label_tally(summary->compared, "weight").text,
+        text_integer(summary->total.sums.mismatches).text, scales ? ", and " : "",
+        scales ? label_tally(scales, "activation or KV scale").text : "");
+    print_verdict(verdict, basis, pairing->unmatched_count, summary->unreadable);
+    free(basis);
 }
 
 // Damage to the reference matters unless every weight of a narrowed run found its partner.
 static bool weights_are_hidden(const Invocation *invocation) {
     const bool narrowed =
         invocation->checkpoint->partial || option_given(invocation->arguments, OPTION_MATCH);
-    return invocation->checkpoint->incomplete ||
+    return inputs_may_be_hidden(invocation) ||
            (invocation->reference->incomplete &&
             (!narrowed || invocation->pairing->unmatched_count > 0));
 }
@@ -153,9 +153,15 @@ static bool fails(const Report *report, Verdict verdict) {
             summary->total.sums.non_finite > 0);
 }
 
+static Table *start_table(void) {
+    static const Column columns[] = {{"", false, 0}, {"NAME", false, 0}};
+    Table *table = table_create(columns, COUNT_OF(columns));
+    error_columns(table, true);
+    place_columns(table);
+    return table;
+}
+
 Status command_compare(Invocation *invocation) {
-    static const Column columns[] = {
-        {"", false, false}, {"NAME", false, false}, ERROR_COLUMNS, PLACE_COLUMNS};
     const Arguments *arguments = invocation->arguments;
     Report report = {
         .invocation = invocation, .exact = option_given(arguments, OPTION_EXACT), .limit = NAN};
@@ -164,7 +170,7 @@ Status command_compare(Invocation *invocation) {
     if (invocation->json)
         emit_array(invocation->json, "weights");
     else
-        report.table = table_create(columns, COUNT_OF(columns));
+        report.table = start_table();
     compare_run(&invocation->runner, invocation->pairing,
                 &(CompareSink){.weight = add_weight, .context = &report}, &report.summary);
     report.companion_count = pairing_differing_companions(invocation->pairing, &report.companions);

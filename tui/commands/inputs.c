@@ -162,6 +162,14 @@ void inputs_close(Invocation *invocation) {
     free(invocation->selection.weights);
 }
 
+bool inputs_may_be_hidden(const Invocation *invocation) {
+    const Texts globs = invocation->arguments->options[OPTION_MATCH];
+    bool all_named = globs.count > 0;
+    for (int32_t i = 0; i < globs.count; i++)
+        all_named &= checkpoint_weight(invocation->checkpoint, globs.items[i]) != NULL;
+    return invocation->checkpoint->incomplete && !all_named;
+}
+
 const Weight *inputs_weight(Invocation *invocation) {
     const Weight *weight = invocation->selection.weights[0];
     if (!weight->problem)

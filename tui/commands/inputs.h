@@ -7,5 +7,8 @@
 bool inputs_open(Invocation *invocation, Texts operands);
 void inputs_close(Invocation *invocation);
 
+// Whether damage may hide weights that --match would have selected.
+bool inputs_may_be_hidden(const Invocation *invocation);
+
 // The weight of a command that takes one; NULL, with the error set, if it cannot be decoded.
 const Weight *inputs_weight(Invocation *invocation);

@@ -114,9 +114,9 @@ static void emit_listing(const Invocation *invocation, const Totals *totals) {
 }
 
 static void print_weights(const Selection *selection) {
-    static const Column columns[] = {{"NAME", false, false}, {"FORMAT", false, false},
-                                     {"SHAPE", true, false}, {"BITS", true, true},
-                                     {"SIZE", true, true},   {"LAYOUT", false, true}};
+    static const Column columns[] = {{"NAME", false, 0}, {"FORMAT", false, 0},
+                                     {"SHAPE", true, 0}, {"BITS", true, 1},
+                                     {"SIZE", true, 1},  {"LAYOUT", false, 1}};
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *weight = selection->weights[i];
@@ -136,9 +136,8 @@ static void print_weights(const Selection *selection) {
 }
 
 static void print_tensors(const Tensor *const *tensors, int64_t count) {
-    static const Column columns[] = {{"NAME", false, false}, {"DTYPE", false, false},
-                                     {"SHAPE", true, false}, {"SIZE", true, true},
-                                     {"FILE", false, true},  {"OFFSET", true, true}};
+    static const Column columns[] = {{"NAME", false, 0}, {"DTYPE", false, 0}, {"SHAPE", true, 0},
+                                     {"SIZE", true, 1},  {"FILE", false, 1},  {"OFFSET", true, 1}};
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int64_t i = 0; i < count; i++) {
         const Tensor *tensor = tensors[i];

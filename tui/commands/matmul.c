@@ -77,10 +77,8 @@ static void print_operands(const MatmulRequest *request, const MatmulResult *res
 }
 
 static void print_head(const MatmulRequest *request, const MatmulResult *result) {
-    static const Column columns[] = {{"OUTPUT", true, false},
-                                     {"PRODUCT", true, false},
-                                     {"UNQUANTISED", true, false},
-                                     {"AGAINST", true, false}};
+    static const Column columns[] = {
+        {"OUTPUT", true, 0}, {"PRODUCT", true, 0}, {"UNQUANTISED", true, 0}, {"AGAINST", true, 0}};
     const bool quantised = request->weights || request->activations;
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int32_t i = 0; i < result->head_count; i++) {
@@ -99,7 +97,7 @@ static void print_head(const MatmulRequest *request, const MatmulResult *result)
 
 // A comparison of the product with itself would say nothing, so it has no row.
 static void print_errors(const MatmulRequest *request, const MatmulResult *result) {
-    static const Column columns[] = {{"ERROR OF", false, false}, ERROR_COLUMNS};
+    static const Column columns[] = {{"ERROR OF", false, 0}};
     const struct {
         const char *label;
         const ErrorTally *tally;
@@ -111,6 +109,7 @@ static void print_errors(const MatmulRequest *request, const MatmulResult *resul
         {"against vs product", &result->against, request->against != NULL},
     };
     Table *table = table_create(columns, COUNT_OF(columns));
+    error_columns(table, true);
     for (int32_t i = 0, shown = 0; i < COUNT_OF(rows); i++) {
         if (!rows[i].telling)
             continue;

@@ -1,5 +1,6 @@
 #include "model/analysis/stats.h"
 #include "tui/commands/command.h"
+#include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
 
 enum { SPARK_CELLS = 16, CHART_ROWS = 24, BAR_CELLS = 44 };
@@ -32,6 +33,7 @@ static void emit_moments(Emitter *json, const Moments *moments) {
     emit_number(json, "mean", if_any(moments, moments->mean));
     emit_number(json, "std", moments_std(moments));
     emit_number(json, "rms", moments_rms(moments));
+    emit_number(json, "spread", moments->spread);
 }
 
 static void emit_counts(Emitter *json, const char *key, const uint64_t *counts, int32_t count) {
@@ -94,6 +96,25 @@ static void moment_cells(Table *table, Style style, const Moments *moments) {
     table_cell(table, style, text_number(moments_std(moments), 4).text);
 }
 
+// A single weight has a title above its figures, and full charts below.
+static void add_row(const Report *report, const Weight *weight, const StatsTally *stats,
+                    const char *problem) {
+    const bool alone = stats && report->invocation->selection.count == 1;
+    if (alone) {
+        print_weight_title(weight);
+        print_newline();
+    }
+    table_cell(report->table, STYLE_PLAIN, alone ? "" : weight->name);
+    table_cell(report->table, STYLE_ACCENT, alone ? "" : weight->format);
+    if (!stats) {
+        table_remark(report->table, STYLE_BAD, problem);
+        return;
+    }
+    moment_cells(report->table, STYLE_PLAIN, &stats->moments);
+    table_cell(report->table, STYLE_ACCENT, alone ? "" : sparkline(&report->last_bins).text);
+    table_end_row(report->table);
+}
+
 static void add_weight(void *context, const Weight *weight, const StatsTally *stats,
                        const char *problem) {
     Report *report = context;
@@ -113,15 +134,7 @@ static void add_weight(void *context, const Weight *weight, const StatsTally *st
         emit_close(json);
         return;
     }
-    table_cell(report->table, STYLE_PLAIN, weight->name);
-    table_cell(report->table, STYLE_ACCENT, weight->format);
-    if (!stats) {
-        table_remark(report->table, STYLE_BAD, problem);
-        return;
-    }
-    moment_cells(report->table, STYLE_PLAIN, &stats->moments);
-    table_cell(report->table, STYLE_ACCENT, sparkline(&report->last_bins).text);
-    table_end_row(report->table);
+    add_row(report, weight, stats, problem);
 }
 
 static void end_with_bar(Table *table, uint64_t count, double peak) {
@@ -137,7 +150,7 @@ static void end_with_bar(Table *table, uint64_t count, double peak) {
 
 static void print_histogram(const Bins *fine) {
     static const Column columns[] = {
-        {"FROM", true, false}, {"TO", true, false}, {"COUNT", true, false}, {"", false, true}};
+        {"FROM", true, 0}, {"TO", true, 0}, {"COUNT", true, 0}, {"", false, 1}};
     const Bins bins = coarser(fine, CHART_ROWS);
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int32_t i = 0; i < bins.count; i++) {
@@ -149,12 +162,22 @@ static void print_histogram(const Bins *fine) {
     table_finish(table);
 }
 
-static void print_codes(const uint64_t *counts, int32_t count) {
+// Empty where a code has no value of its own, as in a table of the file's.
+static Label element_label(const Scheme *scheme, int32_t code) {
+    const Plane *codes = &scheme->planes[PLANE_CODES];
+    if (scheme->kind != SCHEME_SCALED || codes->element == ELEMENT_TABLE)
+        return (Label){""};
+    const double value = element_value(codes->element, scheme_code_bits(scheme), (uint64_t)code);
+    return text_number(value - scheme->code_bias, 4);
+}
+
+static void print_codes(const Scheme *scheme, const uint64_t *counts, int32_t count) {
     static const Column columns[] = {
-        {"CODE", true, false}, {"COUNT", true, false}, {"", false, true}};
+        {"CODE", true, 0}, {"ELEMENT", true, 0}, {"COUNT", true, 0}, {"", false, 1}};
     Table *table = table_create(columns, COUNT_OF(columns));
     for (int32_t code = 0; code < count; code++) {
         table_cell(table, STYLE_PLAIN, label_hex((uint64_t)code, 1).text);
+        table_cell(table, STYLE_PLAIN, element_label(scheme, code).text);
         end_with_bar(table, counts[code], peak_of(counts, count));
     }
     print_newline();
@@ -176,15 +199,14 @@ static void finish_table(const Report *report) {
     print_histogram(&report->last_bins);
     const int32_t codes = code_count(selection->weights[0]);
     if (codes > 0 && codes <= CHART_ROWS)
-        print_codes(report->last_codes, codes);
+        print_codes(selection->weights[0]->scheme, report->last_codes, codes);
 }
 
 Status command_stats(Invocation *invocation) {
     static const Column columns[] = {
-        {"NAME", false, false},      {"FORMAT", false, false},  {"COUNT", true, true},
-        {"MIN", true, false},        {"MAX", true, false},      {"RMS", true, false},
-        {"NON-FINITE", true, false}, {"ZEROS", true, true},     {"MEAN", true, true},
-        {"STD", true, true},         {"HISTOGRAM", false, true}};
+        {"NAME", false, 0}, {"FORMAT", false, 1}, {"COUNT", true, 4},      {"MIN", true, 0},
+        {"MAX", true, 0},   {"RMS", true, 0},     {"NON-FINITE", true, 0}, {"ZEROS", true, 3},
+        {"MEAN", true, 5},  {"STD", true, 5},     {"HISTOGRAM", false, 2}};
     Emitter *json = invocation->json;
     Report report = {.invocation = invocation};
     if (json)
@@ -202,5 +224,5 @@ Status command_stats(Invocation *invocation) {
     if (report.unreadable)
         error_set(&invocation->error, "%s could not be read",
                   label_tally(report.unreadable, "weight").text);
-    return report.unreadable || invocation->checkpoint->incomplete ? STATUS_FOUND : STATUS_DONE;
+    return report.unreadable || inputs_may_be_hidden(invocation) ? STATUS_FOUND : STATUS_DONE;
 }

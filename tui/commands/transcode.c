@@ -1,5 +1,6 @@
 #include "model/writer/writer.h"
 #include "tui/commands/command.h"
+#include "tui/commands/inputs.h"
 #include "tui/commands/trial_report.h"
 #include "tui/text.h"
 
@@ -33,7 +34,7 @@ static Status measure_only(Invocation *invocation, TrialReport *report) {
     const TrialSink sink = trial_report_sink(report);
     TrialSummary summary = {0};
     trial_run(&invocation->runner, report->trial, &sink, &summary);
-    if (summary.verdict != VERDICT_NOTHING_COMPARED && invocation->checkpoint->incomplete)
+    if (summary.verdict != VERDICT_NOTHING_COMPARED && inputs_may_be_hidden(invocation))
         summary.verdict = VERDICT_INCOMPLETE;
     trial_report_finish(report, &summary);
     const bool exact = option_given(invocation->arguments, OPTION_EXACT);

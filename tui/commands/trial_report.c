@@ -56,9 +56,15 @@ static void emit_results(const TrialReport *report, const Weight *weight,
     emit_close(json);
 }
 
-static const Column figure_columns[] = {
-    {"NAME", false, false}, {"TO", false, false},   {"BITS", true, false}, {"BEFORE", true, false},
-    {"AFTER", true, false}, {"ADDED", true, false}, ERROR_COLUMNS,         PLACE_COLUMNS};
+static Table *figure_table(const Trial *trial) {
+    const Column columns[] = {
+        {"NAME", false, 0},  {"TO", false, 0},   {"BITS", true, trial->target_count > 1 ? 0 : 4},
+        {"BEFORE", true, 0}, {"AFTER", true, 0}, {"ADDED", true, 0}};
+    Table *table = table_create(columns, COUNT_OF(columns));
+    error_columns(table, !trial->pairing);
+    place_columns(table);
+    return table;
+}
 
 static void add_figures(Table *table, const TrialReport *report, const char *name,
                         const Weight *weight, const TrialResult *result, int32_t target) {
@@ -66,7 +72,7 @@ static void add_figures(Table *table, const TrialReport *report, const char *nam
     const Requantised figures = requantised(result, target);
     const bool compared = result->has_reference;
     table_cell(table, style, name);
-    table_cell(table, style, report->names[target]);
+    table_cell(table, style, report->trial->target_count > 1 ? report->names[target] : "");
     table_cell(table, style, text_number(result->targets[target].bits_per_weight, 3).text);
     table_cell(table, style, compared ? label_fixed(figures.before, 5).text : "");
     table_cell(table, style, compared ? label_fixed(figures.after, 5).text : "");
@@ -89,13 +95,12 @@ static void begin(TrialReport *report) {
     if (json || report->table)
         return;
     if (!is_grid(report)) {
-        report->table = table_create(figure_columns, COUNT_OF(figure_columns));
+        report->table = figure_table(report->trial);
         return;
     }
-    report->columns[0] = (Column){"REL RMS OF", false, false};
+    report->table = table_create(&(Column){"REL RMS OF", false, 0}, 1);
     for (int32_t i = 0; i < report->trial->target_count; i++)
-        report->columns[1 + i] = (Column){report->names[i], true, i > 1};
-    report->table = table_create(report->columns, 1 + report->trial->target_count);
+        table_add_columns(report->table, &(Column){report->names[i], true, i > 1}, 1);
 }
 
 static void add_rows(const TrialReport *report, const Weight *weight, const TrialResult *result) {
@@ -157,14 +162,29 @@ TrialSink trial_report_sink(TrialReport *report) {
 static void print_totals(TrialReport *report, const TrialSummary *summary) {
     const bool grid = is_grid(report);
     if (grid && summary->measured > 0) {
-        table_finish(report->table);
+        const int32_t dropped = table_finish(report->table);
+        if (dropped)
+            print_line(STYLE_FAINT, "No room for %s, which a pipe or --json shows",
+                       label_tally(dropped, "more target").text);
         print_newline();
-        report->table = table_create(figure_columns, COUNT_OF(figure_columns));
+        report->table = figure_table(report->trial);
     }
     for (int32_t i = 0; summary->measured > (grid ? 0 : 1) && i < report->trial->target_count; i++)
         add_figures(report->table, report, grid ? "" : "total", NULL, &summary->total, i);
     table_finish(report->table);
     print_newline();
+}
+
+static void print_exact_route(const TrialReport *report) {
+    if (report->exact_weights)
+        print_fact("Route", "exact, from MXFP4 to NVFP4, for %s",
+                   label_tally(report->exact_weights, "weight").text);
+    if (report->rounded_weights)
+        print_fact("",
+                   "In %s, blocks whose scales lie more than 17 powers of two below the "
+                   "largest were rounded again, which changed %s.",
+                   label_tally(report->rounded_weights, "weight").text,
+                   label_tally(report->rounded_values, "value").text);
 }
 
 static void print_conclusion(const TrialReport *report, const TrialSummary *summary) {
@@ -173,24 +193,20 @@ static void print_conclusion(const TrialReport *report, const TrialSummary *summ
         print_unmatched(trial->pairing, false);
         print_conventions(trial->pairing);
     }
-    if (report->exact_weights)
-        print_line(STYLE_PLAIN, "The exact route from MXFP4 to NVFP4 was taken for %s.",
-                   label_tally(report->exact_weights, "weight").text);
-    if (report->rounded_weights)
-        print_wrapped(STYLE_WARNING, 0,
-                      "In %s, blocks whose scales lie more than 17 powers of two below the largest "
-                      "were rounded again, which changed %s.",
-                      label_tally(report->rounded_weights, "weight").text,
-                      label_tally(report->rounded_values, "value").text);
-    print_verdict(summary->verdict);
-    print_part(STYLE_PLAIN, "%s measured in ",
-               label_tally(summary->total.targets[0].error.tally.count, "value").text);
-    print_text(STYLE_PLAIN, trial->selection->count == 1 && summary->measured == 1
-                                ? trial->selection->weights[0]->name
-                                : label_tally(summary->measured, "weight").text);
-    if (summary->unreadable)
-        print_part(STYLE_PLAIN, "; %s unreadable", label_tally(summary->unreadable, "weight").text);
-    print_newline();
+    print_exact_route(report);
+    const ErrorTally *total = &summary->total.targets[0].error.tally;
+    const bool one_target = trial->target_count == 1;
+    const Weight *only = trial->selection->count == 1 && summary->measured == 1
+                             ? trial->selection->weights[0]
+                             : NULL;
+    if (one_target && only)
+        print_row_figures(only, total);
+    char *basis = memory_printf("%s of %s measured%s%s", label_tally(total->count, "value").text,
+                                only && !one_target ? only->name
+                                                    : label_tally(summary->measured, "weight").text,
+                                one_target ? " as " : "", one_target ? report->names[0] : "");
+    print_verdict(summary->verdict, basis, 0, summary->unreadable);
+    free(basis);
 }
 
 void trial_report_finish(TrialReport *report, const TrialSummary *summary) {

@@ -10,7 +10,6 @@ typedef struct {
     const Trial *trial;
     const char *const *names; // of the targets, as they were typed
     Table *table;
-    Column columns[TABLE_COLUMN_LIMIT];
     int64_t exact_weights;                   // those that took the exact route
     int64_t rounded_weights, rounded_values; // and what it could not keep exact
 } TrialReport;

@@ -10,7 +10,10 @@
 #include "model/support/memory.h"
 #include "tui/text.h"
 
-enum { ESCAPE_GROWTH = 4 }; // a byte becomes at most \xNN
+enum {
+    ESCAPE_GROWTH = 4, // a byte becomes at most \xNN
+    FACT_COLUMN = 8,
+};
 
 static const char *const style_codes[] = {
     [STYLE_FAINT] = "\033[2m", [STYLE_STRONG] = "\033[1m",   [STYLE_ACCENT] = "\033[36m",
@@ -124,13 +127,22 @@ void print_pad(int32_t column) {
     pthread_mutex_unlock(&lock);
 }
 
+// As strsep, but an option in brackets is one word with its value.
+static char *next_word(char **rest) {
+    char *word = *rest;
+    const char *closing = *word == '[' ? strchr(word, ']') : NULL;
+    *rest += closing ? closing - word : 0;
+    strsep(rest, " ");
+    return word;
+}
+
 void print_wrapped(Style style, int32_t indent, const char *format, ...) {
     FORMAT_INTO(text, format);
     const int32_t width = console_width();
     for (char *rest = text; rest;) {
         const bool first = rest == text;
-        const Printable word = printable_of(strsep(&rest, " "));
-        if (!first && cursor + 1 + word.width >= width) {
+        const Printable word = printable_of(next_word(&rest));
+        if (!first && cursor + 1 + word.width > width) {
             print_newline();
             print_pad(indent);
         } else if (!first) {
@@ -139,6 +151,14 @@ void print_wrapped(Style style, int32_t indent, const char *format, ...) {
         put(style, word);
     }
     print_newline();
+    free(text);
+}
+
+void print_fact(const char *topic, const char *format, ...) {
+    FORMAT_INTO(text, format);
+    print_text(STYLE_FAINT, topic);
+    print_pad(FACT_COLUMN);
+    print_wrapped(STYLE_PLAIN, FACT_COLUMN, "%s", text);
     free(text);
 }
 

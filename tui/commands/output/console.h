@@ -31,8 +31,12 @@ void print_newline(void);
 // Pads the line with spaces up to a column, counted from 0.
 void print_pad(int32_t column);
 
-// The rest of a line. On a terminal it breaks at spaces, and goes on at column `indent`.
+// The rest of a line. On a terminal it breaks at spaces outside square brackets, and goes on at
+// column `indent`.
 void print_wrapped(Style style, int32_t indent, const char *format, ...) PRINTF_LIKE(3);
+
+// A line of a conclusion: its topic, and beside that a text that wraps.
+void print_fact(const char *topic, const char *format, ...) PRINTF_LIKE(2);
 
 // "quantscope: ..." on standard error.
 void print_notice(const char *format, ...) PRINTF_LIKE(1);

@@ -117,6 +117,23 @@ Label label_percent(double share) {
     return label;
 }
 
+// Cosine alone cannot see a wrong scale, so it is lost before the figures on either side of it.
+void error_columns(Table *table, bool leading) {
+    const Column columns[] = {
+        {"REL RMS", true, leading ? 0 : 1},
+        {"COSINE", true, leading ? 0 : 3},
+        {"NORM RATIO", true, leading ? 0 : 2},
+        {"NON-FINITE", true, 0},
+        {"SQNR dB", true, 4},
+        {"ROW COS", true, 4},
+        {"MIN ROW COS", true, 4},
+        {"ROW REL", true, 4},
+        {"MAX ABS", true, 4},
+        {"MISMATCHES", true, 4},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
 void error_cells(Table *table, Style style, const ErrorTally *tally) {
     const ErrorFigures figures = error_figures(tally);
     const int64_t non_finite = tally->sums.non_finite;
@@ -133,6 +150,11 @@ void error_cells(Table *table, Style style, const ErrorTally *tally) {
     table_cell(table, style, text_integer(tally->sums.mismatches).text);
 }
 
+void place_columns(Table *table) {
+    static const Column columns[] = {{"WORST EXPERT", true, 4}, {"WORST ROW", true, 4}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
 void place_cells(Table *table, const Weight *weight, const WeightError *error) {
     const bool differs = error->tally.sums.mismatches > 0;
     const Index row = row_index(&weight->shape, error->tally.worst_row);
@@ -143,9 +165,36 @@ void place_cells(Table *table, const Weight *weight, const WeightError *error) {
                differs && row.rank && error->tally.rows ? text_index(&row).text : "");
 }
 
-void print_verdict(Verdict verdict) {
+void print_weight_title(const Weight *weight) {
+    print_text(STYLE_STRONG, weight->name);
+    print_part(STYLE_ACCENT, "  %s", weight->format);
+    print_line(STYLE_PLAIN, "  %s", text_shape(&weight->shape).text);
+}
+
+void print_row_figures(const Weight *weight, const ErrorTally *tally) {
+    if (tally->sums.mismatches == 0 || tally->rows < 2)
+        return;
+    const ErrorFigures figures = error_figures(tally);
+    const Index row = row_index(&weight->shape, tally->worst_row);
+    print_fact("Rows", "mean cosine %s, lowest %s in row %s; mean error %s",
+               label_fixed(figures.row_cosine_mean, 5).text,
+               label_fixed(figures.row_cosine_min, 5).text, text_index(&row).text,
+               label_fixed(figures.row_rel_mean, 5).text);
+}
+
+static Label label_gap(int64_t count, const char *why) {
+    Label label = {""};
+    if (count > 0)
+        snprintf(label.text, sizeof label.text, "; %.60s %s", label_tally(count, "weight").text,
+                 why);
+    return label;
+}
+
+void print_verdict(Verdict verdict, const char *basis, int64_t unmatched, int64_t unreadable) {
     const Style style = verdict == VERDICT_LOSSLESS ? STYLE_GOOD
                         : verdict == VERDICT_LOSSY  ? STYLE_WARNING
                                                     : STYLE_BAD;
     print_part(style, "%s: ", verdict_name(verdict));
+    print_wrapped(STYLE_PLAIN, (int32_t)strlen(verdict_name(verdict)) + 2, "%s%s%s", basis,
+                  label_gap(unmatched, "unmatched").text, label_gap(unreadable, "unreadable").text);
 }

@@ -16,20 +16,17 @@ void emit_weight_error(Emitter *json, const Weight *weight, const WeightError *e
 // Lists the weights that have no partner, those of the reference only if asked.
 void emit_unmatched(Emitter *json, const Pairing *pairing, bool of_reference);
 
-// The columns that error_cells fills, and those that place_cells does.
-#define ERROR_COLUMNS                                                                              \
-    {"REL RMS", true, false}, {"COSINE", true, false}, {"NORM RATIO", true, false},                \
-        {"NON-FINITE", true, false}, {"SQNR dB", true, true}, {"ROW COS", true, true},             \
-        {"MIN ROW COS", true, true}, {"ROW REL", true, true}, {"MAX ABS", true, true}, {           \
-        "MISMATCHES", true, true                                                                   \
-    }
-#define PLACE_COLUMNS                                                                              \
-    {"WORST EXPERT", true, true}, {                                                                \
-        "WORST ROW", true, true                                                                    \
-    }
-
+// Each adds the columns that the next fills. Unless `leading`, all the figures are spare.
+void error_columns(Table *table, bool leading);
 void error_cells(Table *table, Style style, const ErrorTally *tally);
+void place_columns(Table *table);
 void place_cells(Table *table, const Weight *weight, const WeightError *error);
+
+// A line with the weight's name, format and shape.
+void print_weight_title(const Weight *weight);
+
+// A line with the figures by row, if any value differs.
+void print_row_figures(const Weight *weight, const ErrorTally *tally);
 
 Label label_fixed(double value, int32_t decimals);  // "-" for NaN
 Label label_tally(int64_t count, const char *noun); // "1 weight", "1,200 weights"
@@ -37,5 +34,5 @@ Label label_percent(double share);                  // 11.2%
 Label label_value(double value);                  // enough digits for a float32, and "NaN" for one
 Label label_hex(uint64_t number, int32_t digits); // 0x0a
 
-// Starts the verdict's line.
-void print_verdict(Verdict verdict);
+// The last line of a table: the verdict and what it rests on, with what it could not cover.
+void print_verdict(Verdict verdict, const char *basis, int64_t unmatched, int64_t unreadable);

@@ -18,18 +18,21 @@ void print_conventions(const Pairing *pairing) {
             examples[slot] = pair;
     }
     name_table_free(&seen);
-    for (int32_t i = 0; i < CONVENTIONS_SHOWN && counts[i]; i++)
-        print_wrapped(STYLE_PLAIN, 2, "Paired %s by convention: %s (%s with %s)",
-                      label_tally(counts[i], "weight").text, examples[i]->convention,
-                      examples[i]->weight->name, examples[i]->reference);
+    for (int32_t i = 0; i < CONVENTIONS_SHOWN && counts[i]; i++) {
+        const Pair *pair = examples[i];
+        print_fact(i ? "" : "Paired", "%s by convention: %s", label_tally(counts[i], "weight").text,
+                   pair->convention);
+        if (strcmp(pair->weight->name, pair->reference) != 0)
+            print_fact("", "(%s with %s)", pair->weight->name, pair->reference);
+    }
     if (counts[CONVENTIONS_SHOWN])
-        print_line(STYLE_PLAIN, "Paired %s by other conventions, which --json lists",
+        print_fact("", "%s by other conventions, which --json lists",
                    label_tally(counts[CONVENTIONS_SHOWN], "weight").text);
 }
 
 static void print_side(const Pairing *pairing, bool in_reference) {
     const Column columns[] = {
-        {in_reference ? "UNMATCHED IN THE REFERENCE" : "UNMATCHED", false, false}};
+        {in_reference ? "UNMATCHED IN THE REFERENCE" : "UNMATCHED", false, 0}};
     Table *table = table_create(columns, COUNT_OF(columns));
     int64_t count = 0;
     for (int64_t i = 0; i < pairing->unmatched_count; i++) {

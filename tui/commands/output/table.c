@@ -8,6 +8,9 @@
 enum {
     GAP = 2,
     WIDEST_COLUMN = 120, // a longer cell pushes the rest of its own row along
+    PRINTABLE_SIZE = 8 * WIDEST_COLUMN,
+    NARROWEST_TEXT = 28, // of a name that is cut, and of the room for a remark
+    REMARK_INDENT = 4,   // of one that has no such room, on a line of its own
     BATCH_ROWS = 20000,  // a longer table is printed in batches, whose columns can only widen
 };
 
@@ -21,10 +24,12 @@ typedef struct {
 } Cell;
 
 struct Table {
-    const Column *columns;
+    Column columns[TABLE_COLUMN_LIMIT];
     int32_t column_count;
     int32_t widths[TABLE_COLUMN_LIMIT]; // of the cells; 0 while a column is empty
     int32_t shown[TABLE_COLUMN_LIMIT];  // the widths under the last heading; 0 if left out
+    int32_t cut;                        // the column whose longer cells lose their beginning, or -1
+    int32_t dropped;                    // spare columns that had no room
     int32_t column;                     // of the next cell
     Cell *cells;
     int64_t cell_count, cell_capacity, row_count;
@@ -33,12 +38,17 @@ struct Table {
 
 Table *table_create(const Column *columns, int32_t count) {
     Table *table = NEW(Table, 1);
-    *table = (Table){.columns = columns, .column_count = count};
+    table_add_columns(table, columns, count);
     return table;
 }
 
+void table_add_columns(Table *table, const Column *columns, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        table->columns[table->column_count++] = columns[i];
+}
+
 static Cell add_cell(Table *table, CellKind kind, Style style, const char *text) {
-    char printable[8 * WIDEST_COLUMN];
+    char printable[PRINTABLE_SIZE];
     const Cell cell = {.text = arena_text(&table->texts, text, strlen(text)),
                        .width = text_printable(text, printable, sizeof printable),
                        .style = style,
@@ -54,22 +64,63 @@ void table_cell(Table *table, Style style, const char *text) {
         *widest = width < WIDEST_COLUMN ? width : WIDEST_COLUMN;
 }
 
-// Returns the width of the whole table.
-static int32_t choose_widths(const Table *table, int32_t widths[TABLE_COLUMN_LIMIT]) {
+static int32_t total_width(const Table *table, const int32_t *widths) {
     int32_t total = -GAP;
+    for (int32_t i = 0; i < table->column_count; i++)
+        total += widths[i] ? widths[i] + GAP : 0;
+    return total;
+}
+
+static bool drop_spare_column(const Table *table, int32_t *widths) {
+    int32_t chosen = -1;
+    for (int32_t i = 0, highest = 1; i < table->column_count; i++)
+        if (widths[i] && table->columns[i].spare >= highest)
+            highest = table->columns[chosen = i].spare;
+    if (chosen >= 0)
+        widths[chosen] = 0;
+    return chosen >= 0;
+}
+
+// Returns the width of the whole table.
+static int32_t choose_widths(Table *table, int32_t *widths) {
     for (int32_t i = 0; i < table->column_count; i++) {
         const int32_t title = (int32_t)strlen(table->columns[i].title);
         widths[i] = table->widths[i] && title > table->widths[i] ? title : table->widths[i];
-        total += widths[i] ? widths[i] + GAP : 0;
     }
     const int32_t room = console_width();
-    for (int32_t i = table->column_count - 1; i >= 0 && total > room; i--) {
-        if (table->columns[i].spare && widths[i]) {
-            total -= widths[i] + GAP;
-            widths[i] = 0;
-        }
-    }
+    table->dropped = 0;
+    while (total_width(table, widths) > room && drop_spare_column(table, widths))
+        table->dropped++;
+    int32_t widest = 0;
+    for (int32_t i = 0; i < table->column_count; i++)
+        widest = widths[i] > widths[widest] ? i : widest;
+    const int32_t total = total_width(table, widths);
+    const bool cuts = total > room && widths[widest] - (total - room) >= NARROWEST_TEXT;
+    table->cut = cuts ? widest : -1;
+    widths[widest] -= cuts ? total - room : 0;
     return total < room ? total : room;
+}
+
+// Names differ at their ends.
+static void print_ending(const Cell *cell, int32_t width) {
+    char printable[PRINTABLE_SIZE];
+    const char *text = cell->text;
+    if (strlen(text) > WIDEST_COLUMN)
+        text += strlen(text) - WIDEST_COLUMN;
+    while ((*text & 0xc0) == 0x80 || text_printable(text, printable, sizeof printable) >= width)
+        text++;
+    print_text(STYLE_FAINT, "…");
+    print_text(cell->style, text);
+}
+
+static void print_remark(const Cell *cell, int32_t start) {
+    const int32_t room = console_width() - start;
+    if (cell->width > room && room < NARROWEST_TEXT) {
+        print_newline();
+        start = REMARK_INDENT;
+    }
+    print_pad(start);
+    print_wrapped(cell->style, start, "%s", cell->text);
 }
 
 // Prints the row that starts at `cell`, and returns the start of the next.
@@ -79,21 +130,21 @@ static const Cell *print_row(const Table *table, const Cell *cell) {
         const int32_t width = table->shown[i];
         if (!width)
             continue;
-        if (*cell->text) {
-            const int32_t slack = width > cell->width ? width - cell->width : 0;
-            print_pad(start + (table->columns[i].right ? slack : 0));
+        const int32_t slack = width - cell->width;
+        if (*cell->text)
+            print_pad(start + (table->columns[i].right && slack > 0 ? slack : 0));
+        if (slack < 0 && i == table->cut)
+            print_ending(cell, width);
+        else if (*cell->text)
             print_text(cell->style, cell->text);
-        }
-        if (cell->width > width)
+        if (slack < 0 && i != table->cut)
             print_text(STYLE_PLAIN, "  ");
         start += width + GAP;
     }
-    if (cell->kind == CELL_REMARK) {
-        print_pad(start);
-        print_wrapped(cell->style, start, "%s", cell->text);
-    } else {
+    if (cell->kind == CELL_REMARK)
+        print_remark(cell, start);
+    else
         print_newline();
-    }
     return cell + 1;
 }
 
@@ -145,9 +196,11 @@ void table_remark(Table *table, Style style, const char *text) {
     end_row(table, CELL_REMARK, style, text);
 }
 
-void table_finish(Table *table) {
+int32_t table_finish(Table *table) {
     if (table->row_count)
         print_batch(table);
+    const int32_t dropped = table->dropped;
     free(table->cells);
     free(table);
+    return dropped;
 }
