@@ -20,7 +20,7 @@ bool refuse_mix(const Plan *plan, const Weight *kept, Error *error) {
 cJSON *inherited_settings(const Plan *plan) {
     const cJSON *own = plan->source->quantisation;
     const bool inherits = plan->spelling->layout == plan->own_layout && cJSON_IsObject(own);
-    return allocated(inherits ? cJSON_Duplicate(own, true) : cJSON_CreateObject());
+    return memory_granted(inherits ? cJSON_Duplicate(own, true) : cJSON_CreateObject());
 }
 
 void settings_put(cJSON *settings, const char *key, cJSON *value) {
@@ -30,16 +30,16 @@ void settings_put(cJSON *settings, const char *key, cJSON *value) {
 }
 
 void settings_put_text(cJSON *settings, const char *key, const char *text) {
-    settings_put(settings, key, allocated(cJSON_CreateString(text)));
+    settings_put(settings, key, memory_granted(cJSON_CreateString(text)));
 }
 
 cJSON *fp8_block_shape(void) {
-    return allocated(cJSON_CreateIntArray((const int[]){128, 128}, 2));
+    return memory_granted(cJSON_CreateIntArray((const int[]){128, 128}, 2));
 }
 
 cJSON *plain_modules(const Plan *plan) {
     const Checkpoint *source = plan->source;
-    cJSON *modules = allocated(cJSON_CreateArray());
+    cJSON *modules = memory_granted(cJSON_CreateArray());
     Arena names = {0};
     NameTable listed = {0};
     // A tied head is not stored, but a loader builds one all the same.
@@ -54,7 +54,7 @@ cJSON *plain_modules(const Plan *plan) {
             continue;
         const char *module = declared_module(&names, weight);
         if (name_table_add(&listed, module, i) == i)
-            cJSON_AddItemToArray(modules, allocated(cJSON_CreateString(module)));
+            cJSON_AddItemToArray(modules, memory_granted(cJSON_CreateString(module)));
     }
     name_table_free(&listed);
     arena_free(&names);

@@ -18,7 +18,7 @@ static const Packing packings[FORM_OTHER] = {
 
 static cJSON *weight_arguments(const Plan *plan) {
     const Packing *packing = &packings[plan->spelling->form];
-    cJSON *weights = allocated(cJSON_CreateObject());
+    cJSON *weights = memory_granted(cJSON_CreateObject());
     settings_put(weights, "num_bits", cJSON_CreateNumber(plan->target->bits));
     settings_put_text(weights, "type", "float");
     settings_put(weights, "symmetric", cJSON_CreateTrue());
@@ -35,7 +35,7 @@ static cJSON *weight_arguments(const Plan *plan) {
 
 // Enters every converted module in `named`, and in the list those that "Linear" will not do for.
 static cJSON *targets_of(const Plan *plan, bool mixed, NameTable *named) {
-    cJSON *targets = allocated(cJSON_CreateArray());
+    cJSON *targets = memory_granted(cJSON_CreateArray());
     if (!mixed)
         cJSON_AddItemToArray(targets, cJSON_CreateString("Linear"));
     for (int64_t i = 0; i < plan->selection.count; i++) {
@@ -44,7 +44,7 @@ static cJSON *targets_of(const Plan *plan, bool mixed, NameTable *named) {
         for (int64_t j = 0; by_name && j < conversion_modules(conversion); j++) {
             const char *module = conversion->modules[j].name;
             name_table_add(named, module, 0);
-            cJSON_AddItemToArray(targets, allocated(cJSON_CreateString(module)));
+            cJSON_AddItemToArray(targets, memory_granted(cJSON_CreateString(module)));
         }
     }
     return targets;
@@ -71,7 +71,7 @@ static cJSON *ignored_modules(const Plan *plan) {
         const char *last = strrchr(module->valuestring, '.');
         if (last && strcmp(last, ".experts") == 0) {
             char *pattern = memory_printf("re:%s(\\..*)?$", module->valuestring);
-            allocated(cJSON_SetValuestring(module, pattern));
+            memory_granted(cJSON_SetValuestring(module, pattern));
             free(pattern);
         }
     }
@@ -92,7 +92,7 @@ bool declare_compressed_tensors(const Plan *plan, Declaration *declaration, Erro
 
     const char *format = packings[plan->spelling->form].format;
     NameTable named = {0};
-    cJSON *group = allocated(cJSON_CreateObject());
+    cJSON *group = memory_granted(cJSON_CreateObject());
     settings_put(group, "targets", targets_of(plan, kept, &named));
     settings_put(group, "weights", weight_arguments(plan));
     settings_put(group, "input_activations", cJSON_CreateNull());

@@ -41,7 +41,8 @@ static void add_layer(Layers *layers, const Weight *weight, const Algorithm *alg
     const char *module = declared_module(&layers->names, weight);
     const int64_t next = layers->listed.count;
     if (name_table_add(&layers->listed, module, next) == next)
-        put_algorithm(allocated(cJSON_AddObjectToObject(layers->by_module, module)), algorithm);
+        put_algorithm(memory_granted(cJSON_AddObjectToObject(layers->by_module, module)),
+                      algorithm);
 }
 
 static bool list_layers(const Plan *plan, const Algorithm *converted, Layers *layers,
@@ -64,7 +65,7 @@ static bool list_layers(const Plan *plan, const Algorithm *converted, Layers *la
 }
 
 static cJSON *producer(void) {
-    cJSON *object = allocated(cJSON_CreateObject());
+    cJSON *object = memory_granted(cJSON_CreateObject());
     settings_put_text(object, "name", "modelopt"); // loaders choose the layout by this
     settings_put_text(object, "written_by", "quantscope " QUANTSCOPE_VERSION);
     return object;
@@ -74,11 +75,11 @@ bool declare_modelopt(const Plan *plan, Declaration *declaration, Error *error) 
     const Form form = plan->spelling->form;
     const Algorithm *converted =
         algorithm_of(form == FORM_FP8_TENSOR ? FORM_FP8_CHANNEL : form, false);
-    Layers layers = {.by_module = allocated(cJSON_CreateObject())};
+    Layers layers = {.by_module = memory_granted(cJSON_CreateObject())};
     const bool listed = list_layers(plan, converted, &layers, error);
     name_table_free(&layers.listed);
     arena_free(&layers.names);
-    cJSON *config = declaration->config = allocated(cJSON_CreateObject());
+    cJSON *config = declaration->config = memory_granted(cJSON_CreateObject());
     put_algorithm(config, layers.mixed ? &(Algorithm){"MIXED_PRECISION", 0} : converted);
     if (layers.mixed)
         settings_put(config, "quantized_layers", layers.by_module);
@@ -94,9 +95,9 @@ bool declare_modelopt(const Plan *plan, Declaration *declaration, Error *error) 
                  cache ? cJSON_CreateString(cache) : cJSON_CreateNull());
 
     // The older file and config.json say the same under different keys.
-    cJSON *older = allocated(cJSON_Duplicate(config, true));
+    cJSON *older = memory_granted(cJSON_Duplicate(config, true));
     settings_put(older, "exclude_modules", plain_modules(plan));
-    declaration->side_config = allocated(cJSON_CreateObject());
+    declaration->side_config = memory_granted(cJSON_CreateObject());
     settings_put(declaration->side_config, "producer", producer());
     settings_put(declaration->side_config, "quantization", older);
     settings_put(config, "kv_cache_scheme", cJSON_Duplicate(scheme, true));

@@ -29,7 +29,7 @@ static int in_file_order(const void *left, const void *right) {
 }
 
 static void print_json(FILE *stream, const cJSON *item) {
-    char *text = allocated(cJSON_PrintUnformatted(item));
+    char *text = memory_granted(cJSON_PrintUnformatted(item));
     fputs(text, stream);
     cJSON_free(text);
 }
@@ -50,7 +50,7 @@ static void print_entry(FILE *stream, const OutputTensor *tensor) {
 static void place_file(OutputShards *output, OutputFile *file, int64_t *next) {
     char *text = NULL;
     size_t size = 0;
-    FILE *stream = allocated(open_memstream(&text, &size));
+    FILE *stream = memory_granted(open_memstream(&text, &size));
     fprintf(stream, "%*s{\"__metadata__\":", LENGTH_BYTES, "");
     if (cJSON_IsObject(file->metadata))
         print_json(stream, file->metadata);
@@ -65,7 +65,7 @@ static void place_file(OutputShards *output, OutputFile *file, int64_t *next) {
     }
     fputc('}', stream);
     fprintf(stream, "%*s", (int)(-ftell(stream) & 7), "");
-    allocated(fclose(stream) == 0 ? text : NULL);
+    memory_granted(fclose(stream) == 0 ? text : NULL);
     const uint64_t length = size - LENGTH_BYTES;
     memcpy(text, &length, LENGTH_BYTES);
     file->header = arena_text(&output->arena, text, size);
@@ -148,12 +148,30 @@ bool file_write(const char *folder, const char *name, const char *bytes, size_t 
     return written;
 }
 
+// cJSON indents with tabs, and puts one after each colon. Inside a string it escapes them.
+char *json_indented(const cJSON *document, int32_t depth) {
+    char *tabbed = memory_granted(cJSON_Print(document));
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = memory_granted(open_memstream(&text, &size));
+    for (const char *at = tabbed; *at; at++) {
+        if (*at == '\t')
+            fputs(at[-1] == ':' ? " " : "  ", stream);
+        else if (*at == '\n')
+            fprintf(stream, "\n%*s", 2 * depth, "");
+        else
+            putc_unlocked(*at, stream);
+    }
+    cJSON_free(tabbed);
+    return memory_granted(fclose(stream) == 0 ? text : NULL);
+}
+
 bool file_write_json(const char *folder, const char *name, const cJSON *document, Error *error) {
-    char *text = allocated(cJSON_Print(document));
+    char *text = json_indented(document, 0);
     const size_t length = strlen(text);
     text[length] = '\n';
     const bool written = file_write(folder, name, text, length + 1, false, error);
-    cJSON_free(text);
+    free(text);
     return written;
 }
 
@@ -171,7 +189,7 @@ static bool write_index(const OutputShards *output, const char *folder, Error *e
     for (int64_t i = 0; i < output->tensor_count; i++) {
         const OutputTensor *tensor = output->tensors[i];
         cJSON_AddItemToObjectCS(map, tensor->name,
-                                allocated(cJSON_CreateStringReference(tensor->file->name)));
+                                memory_granted(cJSON_CreateStringReference(tensor->file->name)));
     }
     const bool written = file_write_json(folder, name, index, error);
     cJSON_Delete(index);

@@ -5,11 +5,6 @@
 #include "model/container/shard.h"
 #include "model/support/memory.h"
 
-// Passes on what a library allocated, or ends the program as any failed allocation does.
-static inline void *allocated(void *memory) {
-    return memory ? memory : memory_zeroed(PTRDIFF_MAX, 1);
-}
-
 typedef struct {
     const char *name;
     const cJSON *metadata; // may be NULL
@@ -60,4 +55,7 @@ void output_free(OutputShards *output);
 // Makes a new file. A long one is written as pieces, of which all but the first set `append`.
 bool file_write(const char *folder, const char *name, const char *bytes, size_t size, bool append,
                 Error *error);
+
+// Indented by two spaces a level, as Python writes configs, from `depth` levels on. Free it.
+char *json_indented(const cJSON *document, int32_t depth);
 bool file_write_json(const char *folder, const char *name, const cJSON *document, Error *error);

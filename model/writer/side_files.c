@@ -109,11 +109,11 @@ static bool write_config(const Checkpoint *source, const cJSON *settings, const 
     char *text = config_text(source, error);
     if (!text)
         return false;
-    char *value = allocated(cJSON_Print(settings));
+    char *value = json_indented(settings, 1);
     char *edited = json_append(text, "quantization_config", value);
     const bool written = file_write(folder, "config.json", edited, strlen(edited), false, error);
     free(edited);
-    cJSON_free(value);
+    free(value);
     free(text);
     return written;
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,7 +40,6 @@ static int start_sweeper(Staging *staging, char *folder) {
 }
 
 bool staging_open(Staging *staging, const char *parent, Error *error) {
-    signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error with a message
     char *hidden = memory_printf("%s/.quantscope-XXXXXX", parent);
     int failure = mkdtemp(hidden) ? start_sweeper(staging, hidden) : errno;
     if (failure) {
@@ -65,32 +63,32 @@ void staging_close(Staging *staging) {
     staging->path = NULL;
 }
 
-static bool taken(const char *path, Error *error) {
-    return error_set(error, "%s exists already, and nothing is ever replaced; choose another name",
-                     path);
-}
-
 bool path_is_free(const char *path, Error *error) {
     struct stat status;
     if (lstat(path, &status) == 0)
-        return taken(path, error);
+        return error_set(
+            error, "%s exists already, and nothing is ever replaced; choose another name", path);
     return (errno == ENOENT && *path) ||
            error_set(error, "cannot make '%s': %s", path, strerror(errno));
 }
 
-static int claim_file(const char *path) {
-    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return file < 0 ? file : close(file);
+static bool move(const char *from, const char *to, Error *error) {
+    return rename(from, to) == 0 || error_set(error, "cannot make %s: %s", to, strerror(errno));
 }
 
-// Claiming the name first works on network file systems too, which lack RENAME_NOREPLACE.
+// Network file systems lack RENAME_NOREPLACE. A folder can replace only an empty one, so looking
+// first is enough; a file claims its name.
 bool path_publish(const char *from, const char *to, Error *error) {
-    const bool claimed = (is_folder(from) ? mkdir(to, 0777) : claim_file(to)) == 0;
-    if (claimed && rename(from, to) == 0)
-        return true;
-    const int failure = errno;
-    if (claimed)
-        remove(to);
-    return failure == EEXIST ? taken(to, error)
-                             : error_set(error, "cannot make %s: %s", to, strerror(failure));
+    if (!path_is_free(to, error))
+        return false;
+    if (is_folder(from))
+        return move(from, to, error);
+    const int claim = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (claim < 0)
+        return error_set(error, "cannot make %s: %s", to, strerror(errno));
+    close(claim);
+    const bool moved = move(from, to, error);
+    if (!moved)
+        unlink(to);
+    return moved;
 }

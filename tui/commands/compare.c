@@ -87,20 +87,20 @@ static void finish_json(Emitter *json, const Report *report, Verdict verdict) {
 
 static void print_differences(const Report *report) {
     for (int64_t i = 0; i < min_i64(report->companion_count, COMPANIONS_SHOWN); i++)
-        print_fact(i ? "" : "Scales", "%s differs", report->companions[i]);
+        print_fact(i ? "" : "Scale differs", "%s", report->companions[i]);
     if (report->companion_count > COMPANIONS_SHOWN)
         print_fact("", "and %s more, which --json lists",
                    text_integer(report->companion_count - COMPANIONS_SHOWN).text);
     if (!report->first)
         return;
     const Index first = shape_index(&report->first->shape, report->first_mismatch);
-    print_fact("First", "mismatch: %s at %s", report->first->name, text_index(&first).text);
+    print_fact("First mismatch", "%s at %s", report->first->name, text_index(&first).text);
     const WeightError *worst = &report->worst_error;
     const bool stack = weight_is_stack(report->worst);
     if (stack || report->differing > 1)
-        print_fact("Worst", "matrix: %s%s%s, with rel RMS %s", report->worst->name,
-                   stack ? ", expert " : "", stack ? text_integer(worst->worst_matrix).text : "",
-                   text_number(worst->worst_rel_rms, 4).text);
+        print_fact("Worst rel RMS", "%s in %s%s%s", text_number(worst->worst_rel_rms, 4).text,
+                   report->worst->name, stack ? ", expert " : "",
+                   stack ? text_integer(worst->worst_matrix).text : "");
     if (report->differing == 1)
         print_row_figures(report->worst, &worst->tally);
     if (report->above_limit)
@@ -123,12 +123,11 @@ static void finish_table(const Report *report, Verdict verdict) {
     print_unmatched(pairing, true);
     print_conventions(pairing);
     print_differences(report);
-    const int64_t scales = report->companion_count;
-    char *basis = memory_printf(
-        "%s compared in %s, %s differing%s%s", label_tally(summary->total.count, "value").text,
-        label_tally(summary->compared, "weight").text,
-        text_integer(summary->total.sums.mismatches).text, scales ? ", and " : "",
-        scales ? label_tally(scales, "activation or KV scale").text : "");
+    char *basis =
+        memory_printf("%s of %s in %s differ%s", text_integer(summary->total.sums.mismatches).text,
+                      label_tally(summary->total.count, "value").text,
+                      label_tally(summary->compared, "weight").text,
+                      report->companion_count ? "; activation or KV scales differ" : "");
     print_verdict(verdict, basis, pairing->unmatched_count, summary->unreadable);
     free(basis);
 }

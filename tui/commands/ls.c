@@ -185,10 +185,7 @@ static void list(const Invocation *invocation, const Tensor *const *stored, int6
             print_weights(&invocation->selection);
         if (invocation->selection.count > 0)
             print_totals(invocation, &totals);
-        const Findings *findings = &invocation->checkpoint->findings;
-        for (int64_t i = 0; i < findings->count; i++)
-            print_wrapped(STYLE_WARNING, 4, "%s: %s", findings->items[i].kind,
-                          findings->items[i].message);
+        print_findings(&invocation->checkpoint->findings);
     }
     free(totals.shares);
 }

@@ -1,3 +1,4 @@
+#include "model/role.h"
 #include "model/writer/writer.h"
 #include "tui/commands/command.h"
 #include "tui/commands/inputs.h"
@@ -30,7 +31,22 @@ static bool parse_targets(char *list, Trial *trial, const char **names, Error *e
     return true;
 }
 
+// A trial keeps each weight as it is listed, whereas -o turns those that are stored input-major.
+static void note_input_major(const Invocation *invocation) {
+    const Checkpoint *checkpoint = invocation->checkpoint;
+    const Weight *first = NULL;
+    for (int64_t i = 0; i < invocation->selection.count && !first; i++)
+        if (weight_is_input_major(checkpoint, invocation->selection.weights[i],
+                                  checkpoint_architecture(checkpoint)))
+            first = invocation->selection.weights[i];
+    if (first && !option_given(invocation->arguments, OPTION_READ_AS))
+        print_notice("note: %s is stored [in, out], so its blocks run along the outputs here; "
+                     "--read-as transposed puts them along the inputs, as -o does",
+                     first->name);
+}
+
 static Status measure_only(Invocation *invocation, TrialReport *report) {
+    note_input_major(invocation);
     const TrialSink sink = trial_report_sink(report);
     TrialSummary summary = {0};
     trial_run(&invocation->runner, report->trial, &sink, &summary);
@@ -78,6 +94,13 @@ Status command_transcode(Invocation *invocation) {
     const bool writes = option_given(arguments, OPTION_OUTPUT_FOLDER);
     if (option_given(arguments, OPTION_LAYOUT) && !writes)
         return command_fail(invocation, "--layout needs -o DIR");
+    const Pairing *pairing = invocation->pairing;
+    if (pairing && pairing->pair_count == 0 && pairing->unmatched_count > 0 &&
+        invocation->selection.count > 0)
+        return command_fail(invocation,
+                            "no selected weight has a partner in %s (%s: %s); try --rename",
+                            invocation->reference->name, pairing->unmatched->weight->name,
+                            pairing->unmatched->reason);
     Trial trial = {.selection = &invocation->selection, .pairing = invocation->pairing};
     const char *names[TARGET_LIMIT];
     char *list = memory_printf("%s", option_text(arguments, OPTION_TO));

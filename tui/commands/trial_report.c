@@ -177,7 +177,7 @@ static void print_totals(TrialReport *report, const TrialSummary *summary) {
 
 static void print_exact_route(const TrialReport *report) {
     if (report->exact_weights)
-        print_fact("Route", "exact, from MXFP4 to NVFP4, for %s",
+        print_fact("Exact route", "from MXFP4 to NVFP4, for %s",
                    label_tally(report->exact_weights, "weight").text);
     if (report->rounded_weights)
         print_fact("",
@@ -201,7 +201,7 @@ static void print_conclusion(const TrialReport *report, const TrialSummary *summ
                              : NULL;
     if (one_target && only)
         print_row_figures(only, total);
-    char *basis = memory_printf("%s of %s measured%s%s", label_tally(total->count, "value").text,
+    char *basis = memory_printf("measured %s of %s%s%s", label_tally(total->count, "value").text,
                                 only && !one_target ? only->name
                                                     : label_tally(summary->measured, "weight").text,
                                 one_target ? " as " : "", one_target ? report->names[0] : "");

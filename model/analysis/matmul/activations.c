@@ -14,7 +14,10 @@ bool matmul_input(const char *source, int64_t depth, Array *input, Error *error)
     const bool gaussian = strcmp(source, "gaussian") == 0;
     const bool picks = strncmp(source, one_hot, strlen(one_hot)) == 0;
     if (!ones && !gaussian && !picks)
-        return npy_read(source, input, error);
+        return npy_read(source, input, error) ||
+               (!strpbrk(source, "./") &&
+                error_set(error, "%s. The other inputs are ones, one-hot:K and gaussian",
+                          error->message));
     const int64_t hot = picks ? span_number(span_of(source + strlen(one_hot))) : -1;
     if (picks && (hot < 0 || hot >= depth))
         return error_set(error, "%s names no column; they are 0 to %" PRId64, source, depth - 1);

@@ -436,6 +436,7 @@ TEST(a_failed_write_leaves_nothing) {
     assert_not_written(source, (Job){"fp8", .sink = {.weight = interfere}}, WRITE_CANCELLED,
                        "cancelled");
 
+    signal(SIGXFSZ, SIG_IGN); // as the program does
     struct rlimit limit;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){200000, limit.rlim_max}), 0);

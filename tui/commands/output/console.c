@@ -12,7 +12,7 @@
 
 enum {
     ESCAPE_GROWTH = 4, // a byte becomes at most \xNN
-    FACT_COLUMN = 8,
+    FACT_COLUMN = 16,
 };
 
 static const char *const style_codes[] = {

@@ -20,13 +20,13 @@ void print_conventions(const Pairing *pairing) {
     name_table_free(&seen);
     for (int32_t i = 0; i < CONVENTIONS_SHOWN && counts[i]; i++) {
         const Pair *pair = examples[i];
-        print_fact(i ? "" : "Paired", "%s by convention: %s", label_tally(counts[i], "weight").text,
+        print_fact(i ? "" : "By convention", "%s: %s", label_tally(counts[i], "weight").text,
                    pair->convention);
         if (strcmp(pair->weight->name, pair->reference) != 0)
             print_fact("", "(%s with %s)", pair->weight->name, pair->reference);
     }
     if (counts[CONVENTIONS_SHOWN])
-        print_fact("", "%s by other conventions, which --json lists",
+        print_fact("", "%s by others, which --json lists",
                    label_tally(counts[CONVENTIONS_SHOWN], "weight").text);
 }
 
