@@ -71,11 +71,19 @@ Device *device_create(const char *choice) {
     return device;
 }
 
+void device_settle(Device *device) {
+    pthread_mutex_lock(&device->lock);
+    const bool starting = device->has_starter;
+    device->has_starter = false;
+    pthread_mutex_unlock(&device->lock);
+    if (starting)
+        pthread_join(device->starter, NULL);
+}
+
 void device_destroy(Device *device) {
     if (!device)
         return;
-    if (device->has_starter)
-        pthread_join(device->starter, NULL);
+    device_settle(device);
     device_rest(device);
     pthread_cond_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);

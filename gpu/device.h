@@ -31,6 +31,9 @@ void device_destroy(Device *device);
 // it is unavailable. Always true for auto and cpu.
 bool device_start(Device *device, char *reason, size_t size);
 
+// Waits while `auto` is starting a card in the background.
+void device_settle(Device *device);
+
 // "cpu avx512", "cuda:0 NVIDIA H100", "auto (cpu avx512)". Never waits.
 void device_label(Device *device, char *label, size_t size);
 

@@ -57,10 +57,32 @@ template <Ties Tie> DEVICE float cell_scale(const Encoder &encoder, const Cell &
     return searched_error<Tie>(encoder, cell, rival, unit) < error ? rival : scale;
 }
 
+// A card's arithmetic drops the sign of a NaN.
+DEVICE float signed_like(float value, float model) {
+    return reals_with_sign_of(reals_abs(value), model);
+}
+
+// Dividing by way of a rounded reciprocal and one correction still rounds correctly (Markstein),
+// in a third of the instructions. Where it overflows it gives NaN, which saturates as infinity
+// does, and where it underflows the quotient is too small to matter.
+DEVICE Cell cell_divided(Cell cell, float divisor, bool saturates) {
+    if (!saturates || !(divisor > 0x1p-60F && divisor < 0x1p60F)) {
+        FOR_CELL(i) cell.values[i] = signed_like(cell.values[i] / divisor, cell.values[i]);
+        return cell;
+    }
+    const float reciprocal = 1 / divisor;
+    FOR_CELL(i) {
+        const float value = cell.values[i];
+        const float guess = value * reciprocal;
+        const float remainder = __builtin_fmaf(-divisor, guess, value);
+        cell.values[i] = signed_like(__builtin_fmaf(remainder, reciprocal, guess), value);
+    }
+    return cell;
+}
+
 // Any element with a grid stands for them all.
 template <Element Kind, Ties Tie> DEVICE Cell cell_rounded(Cell cell, Grid grid, float divisor) {
-    FOR_CELL(i)
-    cell.values[i] = round_to_element(cell.values[i] / divisor, Kind, grid, Tie) * divisor;
+    FOR_CELL(i) cell.values[i] = round_to_element(cell.values[i], Kind, grid, Tie) * divisor;
     return cell;
 }
 
@@ -68,11 +90,12 @@ template <Ties Tie>
 DEVICE Cell cell_encoded(const Encoder &encoder, const Cell &cell, float basis) {
     const float divisor = cell_scale<Tie>(encoder, cell, basis) * encoder.global;
     const Grid grid = grid_of(encoder.element, encoder.bits);
+    const Cell quotients = cell_divided(cell, divisor, encoder.element != ELEMENT_TABLE);
     if (encoder.element == ELEMENT_BF16)
-        return cell_rounded<ELEMENT_BF16, Tie>(cell, grid, divisor);
+        return cell_rounded<ELEMENT_BF16, Tie>(quotients, grid, divisor);
     if (encoder.element == ELEMENT_TABLE)
-        return cell_rounded<ELEMENT_TABLE, Tie>(cell, grid, divisor);
-    return cell_rounded<ELEMENT_E4M3, Tie>(cell, grid, divisor);
+        return cell_rounded<ELEMENT_TABLE, Tie>(quotients, grid, divisor);
+    return cell_rounded<ELEMENT_E4M3, Tie>(quotients, grid, divisor);
 }
 
 // All of a team go through this together, since they exchange maxima and errors. A member past
@@ -82,7 +105,8 @@ DEVICE void try_row(const Measuring &job, const Encoder &encoder, int32_t row, E
     const RowsMemory &memory = block_memory<RowsMemory>();
     const bool by_row = encoder.block_cols == WHOLE_AXIS;
     const bool by_exact_route = encoder.rule == RULE_NV_FROM_MXFP4;
-    const bool by_cells = !by_row && !by_exact_route && encoder.block_rows == 1;
+    const bool by_cells =
+        encoder.rule != RULE_NONE && !by_row && !by_exact_route && encoder.block_rows == 1;
     float basis = by_row ? row_amax(job, memory.subject, row) : 0;
     for (int32_t first = 0; first < job.cells; first += job.team) {
         const int32_t cell = first + team_member(job);

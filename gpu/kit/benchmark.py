@@ -1,6 +1,6 @@
 """Times a card's passes: resident beside torch.compile, and from a file beside its two floors.
 
-    benchmark.py PROGRAM DEVICE
+    benchmark.py PROGRAM DEVICE resident|files
 """
 
 import json
@@ -17,9 +17,10 @@ import torch
 from torch import Tensor
 
 ROWS, COLS = 32768, 4096  # as `devices --test` keeps resident
-FILE_WEIGHTS = 32  # of that shape in BF16, so 8 GiB
+SHARDS, SHARD_WEIGHTS = 16, 4  # of that shape in BF16, so 16 GiB
+WEIGHT_BYTES = 2 * ROWS * COLS
 THREADS = len(os.sched_getaffinity(0))
-PROGRAM, DEVICE = sys.argv[1:3]
+PROGRAM, DEVICE, PART = sys.argv[1:]
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:
@@ -136,31 +137,38 @@ def compare_resident() -> None:
         print(f"{name:40}{rate / 1e9:11.0f}{theirs / 1e9:15.0f}{rate / theirs:7.1f}", flush=True)
 
 
-def write_model(path: Path) -> None:
-    size = 2 * ROWS * COLS
-    header = json.dumps({
-        f"model.layers.{i}.mlp.up_proj.weight":
-            {"dtype": "BF16", "shape": [ROWS, COLS], "data_offsets": [i * size, (i + 1) * size]}
-        for i in range(FILE_WEIGHTS)
-    }).encode().ljust(8184)
+def write_model(folder: Path) -> None:
     weight = (torch.randn(ROWS, COLS, device="cuda") * 0.02).bfloat16().view(torch.uint8)
     data = weight.cpu().numpy().data
-    with path.open("wb") as file:
-        file.write(len(header).to_bytes(8, "little") + header)
-        for _ in range(FILE_WEIGHTS):
-            file.write(data)
+
+    def write_shard(shard: int) -> None:
+        header = json.dumps({
+            f"model.layers.{shard * SHARD_WEIGHTS + i}.mlp.up_proj.weight": {
+                "dtype": "BF16",
+                "shape": [ROWS, COLS],
+                "data_offsets": [i * WEIGHT_BYTES, (i + 1) * WEIGHT_BYTES],
+            }
+            for i in range(SHARD_WEIGHTS)
+        }).encode().ljust(4088)
+        with (folder / f"model-{shard + 1:05}-of-{SHARDS:05}.safetensors").open("wb") as file:
+            file.write(len(header).to_bytes(8, "little") + header)
+            for _ in range(SHARD_WEIGHTS):
+                file.write(data)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(write_shard, range(SHARDS)))
 
 
-def read_rate(path: Path) -> float:
-    size = path.stat().st_size
-    buffers = [bytearray(4 << 20) for _ in range(THREADS)]
+def read_rate(folder: Path) -> float:
+    def read_shard(path: Path) -> None:
+        buffer = bytearray(1 << 20)
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
 
-    def read_share(thread: int) -> None:
-        for offset in range(thread * (4 << 20), size, THREADS * (4 << 20)):
-            os.preadv(file.fileno(), [buffers[thread]], offset)
-
-    with path.open("rb") as file, ThreadPoolExecutor(THREADS) as pool:
-        return size / best_seconds(lambda: list(pool.map(read_share, range(THREADS))), 3)
+    with ThreadPoolExecutor(THREADS) as pool:
+        seconds = best_seconds(lambda: list(pool.map(read_shard, folder.iterdir())), 3)
+    return SHARDS * SHARD_WEIGHTS * WEIGHT_BYTES / seconds
 
 
 def copy_rate() -> float:
@@ -188,18 +196,19 @@ def compare_from_file(model: Path) -> None:
             line = f"{name:28}{device:>7}{whole:9.2f}"
             if device != "auto":
                 one = best_seconds(lambda: quantscope(*command, "--match", "*.0.*"), 2)
-                rate = reads * (FILE_WEIGHTS - 1) * 2 * ROWS * COLS / (whole - one)
+                rate = reads * (SHARDS * SHARD_WEIGHTS - 1) * WEIGHT_BYTES / (whole - one)
                 line += f"{one:12.2f}{rate / 1e9:7.1f}{rate / min(reading, copying):10.0%}"
             print(line, flush=True)
 
 
 def main() -> None:
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    compare_resident()
+    if PART == "resident":
+        compare_resident()
+        return
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "model.safetensors")
-        write_model(model)
-        compare_from_file(model)
+        write_model(Path(folder))
+        compare_from_file(Path(folder))
 
 
 if __name__ == "__main__":
