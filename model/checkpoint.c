@@ -45,9 +45,8 @@ const Weight *checkpoint_resolve(Checkpoint *checkpoint, const char *name, Error
     const Tensor *tensor = checkpoint_tensor(checkpoint, name);
     if (tensor) {
         weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : NULL;
-        return weight && weight->parts[PLANE_CODES] == tensor
-                   ? weight
-                   : checkpoint_stored_weight(checkpoint, tensor);
+        const bool codes = weight && weight->tensors[0] == tensor && weight_values(weight) > 0;
+        return codes ? weight : checkpoint_stored_weight(checkpoint, tensor);
     }
     char *as_module = memory_printf("%s.weight", name);
     weight = checkpoint_weight(checkpoint, as_module);

@@ -128,13 +128,16 @@ static const char *cached_path(Arena *arena, const char *name) {
 static const char *existing_path(Arena *arena, const char *path, Error *error) {
     struct stat status;
     if (stat(path, &status) == 0) {
-        const char *snapshot = S_ISDIR(status.st_mode) ? default_snapshot(arena, path) : NULL;
+        // A training run may have a snapshots folder too.
+        const bool cached =
+            strstr(path, "models--") || is_folder(arena_printf(arena, "%s/refs", path));
+        const char *snapshot = cached ? default_snapshot(arena, path) : NULL;
         return snapshot ? snapshot : path;
     }
     const int reason = errno;
-    const char *cached = cached_path(arena, path);
-    if (cached && stat(cached, &status) == 0)
-        return cached;
+    const char *in_cache = cached_path(arena, path);
+    if (in_cache && stat(in_cache, &status) == 0)
+        return in_cache;
     const char *slash = strchr(path, '/');
     if (slash && slash == strrchr(path, '/') && *path != '/' && *path != '.')
         error_set(error,

@@ -44,13 +44,15 @@ static bool set_scales(Rereading *reading, int32_t swizzled) {
     return true;
 }
 
-// Per-tensor FP8 has a global scale too, though it is its only one.
+// Per-tensor FP8 has a global scale too, though it is its only one. And producers disagree on
+// whether a weight_scale_inv divides.
 static bool set_global(Rereading *reading, int32_t divide) {
     Scheme *scheme = reading->scheme;
     const Plane *scales = &scheme->planes[PLANE_SCALES];
     if (scheme_has(scheme, PLANE_GLOBAL))
         scheme->global_divides = divide;
-    else if (scales->block_rows == WHOLE_AXIS && scales->block_cols == WHOLE_AXIS)
+    else if ((scales->block_rows == WHOLE_AXIS && scales->block_cols == WHOLE_AXIS) ||
+             (same_text(reading->weight->layout, "block-fp8") && scales->bits > 8))
         scheme->scale_divides = divide;
     else
         return error_set(reading->error, "it has no global scale");

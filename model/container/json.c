@@ -21,7 +21,7 @@ static void skip_blanks(JsonWalk *walk) {
         walk->at++;
 }
 
-static bool take(JsonWalk *walk, char wanted) {
+static inline bool take(JsonWalk *walk, char wanted) {
     skip_blanks(walk);
     if (walk->failure || *walk->at != wanted)
         return false;
@@ -44,11 +44,27 @@ static int32_t sequence_length(const uint8_t *bytes) {
     return point >= least[length] && point <= 0x10ffff && point >> 11 != 0x1b ? length : 0;
 }
 
+// Past the characters that stand for themselves in a string, eight at a time while it can.
+static char *skip_ordinary(char *at, const char *end) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        // A borrow can mark a byte wrongly, but only after one that is marked rightly.
+        const uint64_t special = (word | (word - ' ' * ones) | ((word ^ '"' * ones) - ones) |
+                                  ((word ^ '\\' * ones) - ones)) &
+                                 0x80 * ones;
+        if (special)
+            return at + __builtin_ctzll(special) / 8;
+    }
+    while ((int8_t)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
 // From inside a string to its closing quote, or to a NUL.
 static char *string_end(JsonWalk *walk, char *at, bool *escaped) {
     for (;;) {
-        while ((int8_t)*at >= ' ' && *at != '"' && *at != '\\')
-            at++;
+        at = skip_ordinary(at, walk->end);
         if (*at == '"' || *at == '\0')
             return at;
         if (*at == '\\') {
@@ -152,6 +168,40 @@ const char *json_next_key(JsonWalk *walk) {
 cJSON *json_value(JsonWalk *walk) {
     const char *end = walk->failure ? NULL : value_end(walk);
     return walk->failure ? NULL : parse_up_to(walk, end);
+}
+
+bool json_next_is(JsonWalk *walk, char first) {
+    skip_blanks(walk);
+    return !walk->failure && *walk->at == first;
+}
+
+// A list as writers spell it, such as [2304,160]. Returns its end, or NULL for any other spelling.
+static char *plain_shape(char *at, Shape *shape) {
+    enum { EXACT_DIGITS = 15 };
+    for (shape->rank = 0; *at == (shape->rank ? ',' : '[') && shape->rank < RANK_LIMIT;) {
+        at += 1 + (at[1] == ' ');
+        const char *first = at;
+        int64_t extent = 0;
+        for (; *at >= '0' && *at <= '9' && at - first < EXACT_DIGITS; at++)
+            extent = 10 * extent + (*at - '0');
+        if (at == first)
+            return NULL;
+        shape->dims[shape->rank++] = extent;
+    }
+    return shape->rank && *at == ']' ? at + 1 : NULL;
+}
+
+bool json_next_shape(JsonWalk *walk, Shape *shape) {
+    *shape = (Shape){0};
+    char *end = json_next_is(walk, '[') ? plain_shape(walk->at, shape) : NULL;
+    if (end) {
+        walk->at = end;
+        return true;
+    }
+    cJSON *value = json_value(walk);
+    const bool whole = json_shape(value, shape);
+    cJSON_Delete(value);
+    return whole;
 }
 
 bool json_finish(JsonWalk *walk) {

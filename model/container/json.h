@@ -25,6 +25,12 @@ const char *json_string(JsonWalk *walk);   // like a key, it lies in the text
 cJSON *json_value(JsonWalk *walk);         // the caller deletes it
 bool json_finish(JsonWalk *walk);          // whether all went well, and only blanks are left
 
+// Whether the next value starts with this character, such as a brace or a quote.
+bool json_next_is(JsonWalk *walk, char first);
+
+// Reads any value, and answers as json_shape would.
+bool json_next_shape(JsonWalk *walk, Shape *shape);
+
 // A whole document, as Python may have written it. NULL, with the reason, if it is not JSON.
 cJSON *json_parse(const char *text, int64_t length, Error *error);
 

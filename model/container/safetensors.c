@@ -46,25 +46,52 @@ static Dtype dtype_named(Header *header, const char *name) {
     return (Dtype){arena_text(&header->names, name, strnlen(name, 32)), ELEMENT_OPAQUE, 8};
 }
 
-static bool add_entry(Header *header, const char *name, const cJSON *entry, Error *error) {
-    const char *dtype_name = json_text(json_member(entry, "dtype"), NULL);
-    Shape offsets;
-    Tensor tensor = {.name = name};
-    if (!dtype_name)
+typedef struct {
+    const char *dtype;
+    Shape shape, offsets;
+    bool has_shape, has_offsets;
+} Entry;
+
+// Builds no tree, which would cost more than all the rest of opening.
+static Entry read_entry(JsonWalk *walk) {
+    Entry entry = {0};
+    if (!json_next_is(walk, '{')) {
+        cJSON_Delete(json_value(walk));
+        return entry;
+    }
+    json_enter(walk);
+    for (const char *key; (key = json_next_key(walk));) {
+        if (same_text(key, "shape"))
+            entry.has_shape = json_next_shape(walk, &entry.shape);
+        else if (same_text(key, "dtype") && json_next_is(walk, '"'))
+            entry.dtype = json_string(walk);
+        else if (same_text(key, "data_offsets"))
+            entry.has_offsets = json_next_shape(walk, &entry.offsets) && entry.offsets.rank == 2;
+        else
+            cJSON_Delete(json_value(walk));
+    }
+    return entry;
+}
+
+static bool add_entry(Header *header, const char *name, const Entry *entry, Error *error) {
+    if (!entry->dtype)
         return error_set(error, "no dtype");
-    if (!json_shape(json_member(entry, "shape"), &tensor.shape))
+    if (!entry->has_shape)
         return error_set(error,
                          "a shape that is not a list of whole numbers, within the limit "
                          "of %d axes",
                          RANK_LIMIT);
-    if (!json_shape(json_member(entry, "data_offsets"), &offsets) || offsets.rank != 2)
+    if (!entry->has_offsets)
         return error_set(error, "data_offsets that are not two whole numbers below 2^53");
-    const Dtype dtype = dtype_named(header, dtype_name);
-    tensor.dtype = dtype.name;
-    tensor.element = dtype.element;
-    tensor.bits = dtype.bits;
-    tensor.offset = header->shard->data_start + offsets.dims[0];
-    tensor.bytes = max_i64(offsets.dims[1] - offsets.dims[0], 0);
+    const Dtype dtype = dtype_named(header, entry->dtype);
+    const int64_t *range = entry->offsets.dims;
+    const Tensor tensor = {.name = name,
+                           .dtype = dtype.name,
+                           .element = dtype.element,
+                           .bits = dtype.bits,
+                           .shape = entry->shape,
+                           .offset = header->shard->data_start + range[0],
+                           .bytes = max_i64(range[1] - range[0], 0)};
     return header_add(header, tensor, error);
 }
 
@@ -85,16 +112,15 @@ static void read_entries(Header *header, JsonWalk *walk) {
     Shard *shard = header->shard;
     json_enter(walk);
     for (const char *name; (name = json_next_key(walk));) {
-        cJSON *entry = json_value(walk);
-        Error why;
         if (same_text(name, "__metadata__")) {
             cJSON_Delete(shard->metadata);
-            shard->metadata = entry;
+            shard->metadata = json_value(walk);
             continue;
         }
-        if (entry && !add_entry(header, name, entry, &why))
+        const Entry entry = read_entry(walk);
+        Error why;
+        if (!walk->failure && !add_entry(header, name, &entry, &why))
             report_entry(header, name, LENGTH_BYTES + (name - walk->text), &why);
-        cJSON_Delete(entry);
     }
 }
 

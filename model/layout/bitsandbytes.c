@@ -46,7 +46,8 @@ static void add_planes(Draft *draft, const Tensor *described, const cJSON *state
 bool layout_bitsandbytes_4bit(Draft *draft) {
     const Tensor *fp4 = draft_find(draft, "weight.quant_state.bitsandbytes__fp4");
     const char *nf4 = "weight.quant_state.bitsandbytes__nf4";
-    if (!fp4 && !draft_find(draft, nf4) && !draft_find(draft, "weight.absmax"))
+    if (!fp4 && !draft_find(draft, nf4) && !draft_mentions(draft, "weight.absmax") &&
+        !draft_find(draft, "weight.quant_map"))
         return false;
     const Tensor *described = fp4 ? fp4 : draft_need(draft, nf4);
     cJSON *state = described ? draft_read_json(draft, described) : NULL;

@@ -53,8 +53,8 @@ static void add_blocks(Draft *draft, const Tensor *scale, bool fp4) {
         draft_global(draft, draft_need(draft, "weight_scale_2"));
 }
 
-static void add_format(Draft *draft, const cJSON *entry) {
-    const char *format = json_text(entry, json_text(json_member(entry, "format"), ""));
+static void add_format(Draft *draft, const cJSON *entry, const char *unstated) {
+    const char *format = json_text(entry, json_text(json_member(entry, "format"), unstated));
     const Tensor *scale = draft_find(draft, "weight_scale");
     const Tensor *codes = draft->codes;
     const bool rotated_int4 = same_text(format, "convrot_w4a4");
@@ -87,10 +87,12 @@ bool layout_comfyui(Draft *draft) {
     const Tensor *marker = draft_find(draft, "comfy_quant");
     const bool described = marker && marker->bytes > 0;
     const cJSON *entry = described ? NULL : metadata_entry(draft);
-    if (!described && !entry)
+    // Even an empty marker tells ComfyUI's NVFP4 from ModelOpt's.
+    const bool marked_fp4 = marker && draft_find(draft, "weight_scale_2");
+    if (!described && !entry && !marked_fp4)
         return false;
     cJSON *own = described ? draft_read_json(draft, marker) : NULL;
-    add_format(draft, described ? own : entry);
+    add_format(draft, described ? own : entry, marked_fp4 ? "nvfp4" : "");
     cJSON_Delete(own);
     return true;
 }

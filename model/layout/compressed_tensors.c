@@ -1,4 +1,4 @@
-// compressed-tensors: .weight_packed, as FP4 pairs under a global scale that divides, or as
+// compressed-tensors: .weight_packed, as FP4 pairs (NVFP4's global scale divides), as FP6, or as
 // offset-binary integers in 32-bit words. Its unpacked formats are in scaled_bytes.c.
 #include "model/layout/layouts.h"
 
@@ -79,7 +79,7 @@ static bool add_group_map(Draft *draft) {
         filled = groups[i] != -1;
     free(groups);
     if (filled)
-        draft_plane(draft, PLANE_GROUPS, map, plane_of(map, (Block){WHOLE_AXIS, 1}));
+        draft_plane(draft, PLANE_GROUPS, map, plane_of(map, WHOLE_COLUMN));
     return filled;
 }
 
@@ -161,13 +161,29 @@ static void add_fp4(Draft *draft) {
     draft_global(draft, draft_need(draft, "weight_global_scale"));
 }
 
+// Under a config with no 6-bit group, this shape is MXFP4 with too few scales.
+static bool is_fp6(Draft *draft) {
+    const cJSON *groups[GROUP_LIMIT];
+    const Tensor *scale = draft_find(draft, "weight_scale");
+    const int32_t all = declared_groups(draft, groups);
+    bool declared = all == 0;
+    for (int32_t i = 0; i < all; i++)
+        declared |= json_integer(json_member(groups[i], "num_bits"), 0) == 6;
+    return declared && has_mxfp6_shape(draft->codes, scale);
+}
+
 bool layout_compressed_packed(Draft *draft) {
     const Tensor *codes = draft->codes;
-    if (codes->shape.rank < 2 || draft_find(draft, "scale_packed")) // the latter is marlin-24
+    const bool marlin_or_lut =
+        draft_find(draft, "scale_packed") || draft_find(draft, "weight_codebook");
+    if (codes->shape.rank < 2 || marlin_or_lut)
         return false;
     if (is_words(codes)) {
         add_integers(draft);
         compressed_scales(draft, draft_need(draft, "weight_scale"));
+    } else if (is_fp6(draft)) {
+        draft_packed_rows(draft, ELEMENT_E2M3, 6, ORDER_LOW_FIRST);
+        draft_mx_scales(draft, draft_find(draft, "weight_scale"));
     } else if (holds_fp4(codes)) {
         add_fp4(draft);
     } else {

@@ -2,16 +2,18 @@
 // the rest of the world stores it differs only in the scale's name.
 #include "model/layout/layouts.h"
 
-// weight_block_size covers the dense layers only: an E8M0 scale for each 1 x 32 is always in order.
+// weight_block_size covers the dense layers only: an E8M0 scale for each 1 x 32 is always in order,
+// and so are scales that form no grid, as for a whole tensor.
 static void add_block_scales(Draft *draft, const Tensor *scale) {
     Block blocks[2];
     int32_t count = 0;
     Shape declared;
-    if (json_shape(settings_get(draft->settings, "weight_block_size"), &declared) &&
+    if (scale->shape.rank >= 2 &&
+        json_shape(settings_get(draft->settings, "weight_block_size"), &declared) &&
         declared.rank == 2 && declared.dims[0] > 0 && declared.dims[1] > 0)
         blocks[count++] = (Block){declared.dims[0], declared.dims[1]};
-    if (holds_exponents(scale) && draft_fits(draft, scale, plane_of(scale, (Block){1, 32})))
-        blocks[count++] = (Block){1, 32};
+    if (draft_fits_mx(draft, scale))
+        blocks[count++] = MX_BLOCK;
     const Block block = draft_choose_block(draft, scale, blocks, count);
     draft_plane(draft, PLANE_SCALES, scale, plane_of_bytes(scale, block, ELEMENT_E8M0));
 }
@@ -36,7 +38,7 @@ bool layout_deepseek(Draft *draft) {
 bool layout_block_fp8(Draft *draft) {
     const Tensor *scale = draft_find(draft, "weight_scale_inv");
     scale = scale ? scale : draft_find(draft, "scale_inv");
-    if (scale && holds_exponents(scale) && holds_fp4(draft->codes)) {
+    if (holds_exponents(scale) && holds_fp4(draft->codes)) {
         draft_packed_rows(draft, ELEMENT_E2M1, 4, ORDER_LOW_FIRST);
         draft_mx_scales(draft, scale);
         return true;

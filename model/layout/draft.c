@@ -6,11 +6,20 @@
 
 enum { EMBEDDED_JSON_LIMIT = 1 << 16 };
 
-const Tensor *draft_find(const Draft *draft, const char *part) {
-    for (int64_t i = 0; i < draft->part_count; i++)
-        if (same_text(draft->parts[i].part, part))
-            return draft->parts[i].tensor;
+static const ModulePart *part_named(const Draft *draft, const char *part) {
+    for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
+        if (same_text(at->part, part))
+            return at;
     return NULL;
+}
+
+bool draft_mentions(const Draft *draft, const char *part) {
+    return part_named(draft, part) != NULL;
+}
+
+const Tensor *draft_find(const Draft *draft, const char *part) {
+    const ModulePart *found = part_named(draft, part);
+    return found ? found->tensor : NULL;
 }
 
 void draft_claim(Draft *draft, const Tensor *tensor) {

@@ -45,6 +45,11 @@ typedef struct {
 
 #define WHOLE_MATRIX ((Block){WHOLE_AXIS, WHOLE_AXIS})
 #define WHOLE_ROW ((Block){1, WHOLE_AXIS})
+#define WHOLE_COLUMN ((Block){WHOLE_AXIS, 1})
+#define MX_BLOCK ((Block){1, 32})
+
+// Whether the module has the part, or the index says that it should.
+bool draft_mentions(const Draft *draft, const char *part);
 
 // Finding parts. The last two also claim the tensor for the weight.
 const Tensor *draft_find(const Draft *draft, const char *part);
@@ -82,6 +87,10 @@ void draft_implied_plane(Draft *draft, PlaneRole role, const Tensor *tensor);
 
 // Scales, and offsets that are added after them, both stored [groups, rows].
 void draft_offset_groups(Draft *draft, const Tensor *scales, const Tensor *offsets, int64_t group);
+
+// The scales of an MX format: an exponent for each 32 values of a row.
+bool draft_fits_mx(const Draft *draft, const Tensor *scale);
+void draft_mx_scales(Draft *draft, const Tensor *scale);
 
 // Adds the factor of the whole matrix, or of each in a stack.
 void draft_global(Draft *draft, const Tensor *tensor);
@@ -132,4 +141,9 @@ static inline bool holds_fp4(const Tensor *tensor) {
 
 static inline bool holds_exponents(const Tensor *tensor) {
     return tensor && (is_bytes(tensor) || tensor->element == ELEMENT_E8M0);
+}
+
+static inline bool has_mxfp6_shape(const Tensor *codes, const Tensor *scale) {
+    return is_bytes(codes) && holds_exponents(scale) &&
+           axis_from_end(codes, 1) == 24 * axis_from_end(scale, 1);
 }

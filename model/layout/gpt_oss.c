@@ -1,10 +1,6 @@
 // gpt-oss: X_blocks U8 [E, N, K/32, 16] with X_scales U8 [E, N, K/32]; or X.blocks and X.scales.
 #include "model/layout/layouts.h"
 
-void draft_mx_scales(Draft *draft, const Tensor *scale) {
-    draft_plane(draft, PLANE_SCALES, scale, plane_of_bytes(scale, (Block){1, 32}, ELEMENT_E8M0));
-}
-
 bool layout_gpt_oss(Draft *draft) {
     const Tensor *blocks = draft->codes;
     if (!is_bytes(blocks) || blocks->shape.rank < 2 || axis_from_end(blocks, 1) != 16)

@@ -43,14 +43,14 @@ static void add_groups(Draft *draft, const Tensor *scales, const Tensor *map) {
 // With no config, the zero points of a symmetric model show its version: 2^(b-1) is v2.
 static bool zeros_look_like_v2(Draft *draft, int32_t bits) {
     const Tensor *zeros = draft->weight.parts[PLANE_ZEROS];
-    if (draft->weight.problem || zeros->lost || !is_words(zeros) || 32 % bits != 0)
-        return false;
-    const uint32_t middle = (uint32_t)(UINT32_MAX / ((1U << bits) - 1)) << (bits - 1);
-    const int64_t count = min_i64(shape_count(&zeros->shape), SAMPLED_ZEROS);
     int64_t words[SAMPLED_ZEROS];
+    if (draft->weight.problem || zeros->lost)
+        return false;
+    const int64_t count = min_i64(axis_from_end(zeros, 1), SAMPLED_ZEROS);
     bool all = draft_read(draft, zeros, count, words);
-    for (int64_t i = 0; i < count && all; i++)
-        all = (uint32_t)words[i] == middle;
+    for (int64_t bit = 0; all && bit < count * zeros->bits; bit++)
+        all = ((uint64_t)words[bit / zeros->bits] >> bit % zeros->bits & 1) ==
+              (bit % bits == bits - 1);
     return all;
 }
 
@@ -79,7 +79,8 @@ bool layout_gptq(Draft *draft) {
     const Tensor *codes = draft->codes;
     const Tensor *scales = draft_find(draft, "scales");
     const int64_t outputs = axis_from_end(codes, 1);
-    const bool named = same_text(draft->settings->method, "gptq") || draft_find(draft, "g_idx");
+    const bool named = same_text(draft->settings->method, "gptq") ||
+                       settings_get(draft->settings, "desc_act") || draft_find(draft, "g_idx");
     if (!is_integer(codes) || codes->shape.rank < 2 || codes->shape.rank > 3 ||
         same_text(draft->settings->method, "awq") ||
         is_any(declared_format(draft), WORDS("marlin", "bitblas", "qqq")) ||

@@ -14,12 +14,14 @@ bool layout_deepseek(Draft *draft);
 bool layout_escha(Draft *draft);
 bool layout_escha_int8(Draft *draft);
 bool layout_exl3(Draft *draft);
+bool layout_fbgemm_experts(Draft *draft);
 bool layout_gguf(Draft *draft);
 bool layout_gpt_oss(Draft *draft);
 bool layout_gptq(Draft *draft);
 bool layout_mlx(Draft *draft);
 bool layout_modelopt(Draft *draft);
 bool layout_quark(Draft *draft);
+bool layout_quark_awq(Draft *draft);
 bool layout_scaled_bytes(Draft *draft);
 bool layout_torchao(Draft *draft);
 bool layout_unscaled(Draft *draft);
@@ -35,9 +37,6 @@ bool part_enters_weight(const char *part);
 bool part_is_passive(const char *part);
 
 // Shared between layouts.
-
-// The scales of an MX format: an exponent for each 32 values of a row.
-void draft_mx_scales(Draft *draft, const Tensor *scale);
 
 // The block for a scale, out of those that a compressed-tensors config allows.
 Block compressed_block(Draft *draft, const Tensor *scale);

@@ -1,6 +1,8 @@
 // MLX: .weight is U32 words of codes along each row, with .scales, and .biases when it is affine.
 #include "model/layout/layouts.h"
 
+#define NVFP4_RANGE (6.0F * 448) // a global scale is stored as the matrix's largest magnitude
+
 typedef struct {
     const char *name;
     Element element, scale;
@@ -41,11 +43,14 @@ static bool guess_affine(Draft *draft, int64_t block_bits, Mode *mode) {
     return candidates == 1;
 }
 
+static int64_t bits_per_scale(const Draft *draft, const Tensor *scales) {
+    return 32 * axis_from_end(draft->codes, 1) / max_i64(axis_from_end(scales, 1), 1);
+}
+
 static bool find_mode(Draft *draft, const Tensor *scales, Mode *mode) {
     const cJSON *entry = entry_for(draft);
     const char *name = json_text(settings_member(draft->settings, entry, "mode"), "");
-    const int64_t block_bits =
-        32 * axis_from_end(draft->codes, 1) / max_i64(axis_from_end(scales, 1), 1);
+    const int64_t block_bits = bits_per_scale(draft, scales);
     const bool one_byte = scales && scales->bits == 8;
     for (int32_t i = 0; i < COUNT_OF(float_modes); i++) {
         *mode = float_modes[i];
@@ -63,7 +68,8 @@ static bool find_mode(Draft *draft, const Tensor *scales, Mode *mode) {
 
 bool layout_mlx(Draft *draft) {
     const Tensor *scales = draft_find(draft, "scales");
-    const Tensor *biases = draft_find(draft, "biases");
+    const char *offsets = draft_find(draft, "qbiases") ? "qbiases" : "biases"; // in transformers
+    const Tensor *biases = draft_find(draft, offsets);
     Mode mode;
     if (!is_words(draft->codes) || draft->codes->element != ELEMENT_UINT || (!scales && !biases))
         return false;
@@ -72,8 +78,7 @@ bool layout_mlx(Draft *draft) {
         return draft_decline(draft,
                              "it is MLX with %lld bits of codes for each scale, and no config "
                              "says how they divide into bits and group size",
-                             (long long)(32 * axis_from_end(draft->codes, 1) /
-                                         max_i64(axis_from_end(scales, 1), 1)));
+                             (long long)bits_per_scale(draft, scales));
     const Block block = {1, mode.group};
     draft->weight.format =
         mode.element == ELEMENT_UINT ? integer_format((int32_t)mode.bits) : mode.name;
@@ -81,7 +86,10 @@ bool layout_mlx(Draft *draft) {
     draft_plane(draft, PLANE_SCALES, scales, plane_of_bytes(scales, block, mode.scale));
     if (mode.element == ELEMENT_UINT) {
         draft->scheme.zero_rule = ZERO_IS_OFFSET;
-        draft_plane(draft, PLANE_ZEROS, draft_need(draft, "biases"), plane_of(biases, block));
+        draft_plane(draft, PLANE_ZEROS, draft_need(draft, offsets), plane_of(biases, block));
     }
+    const Tensor *amax = draft_find(draft, "global_scale");
+    draft_global(draft, amax);
+    draft->scheme.gain = amax ? 1 / NVFP4_RANGE : 0;
     return true;
 }

@@ -4,20 +4,16 @@
 
 #include "model/layout/layouts.h"
 
-enum { NVFP4_GROUP = 16 };
+enum { NVFP4_GROUP = 16, WIDE_GROUP = 32 };
 
 // The entry of the module, or of its nearest parent, in a mixed-precision config.
 static const cJSON *layer_entry(Draft *draft) {
     const cJSON *layers = settings_get(draft->settings, "quantized_layers");
-    if (!layers)
-        return NULL;
     char path[NAME_LIMIT + 1];
-    snprintf(path, sizeof path, "%s", draft->module);
-    for (char *dot = path; dot; dot = strrchr(path, '.')) {
-        if (dot != path)
-            *dot = '\0';
+    for (Span at = span_of(draft->module); layers && at.length; at = span_parent(at, '.')) {
+        snprintf(path, sizeof path, "%.*s", (int)at.length, at.text);
         const cJSON *entry = settings_member(draft->settings, layers, path);
-        if (entry || strrchr(path, '.') == path)
+        if (entry)
             return entry;
     }
     return NULL;
@@ -63,15 +59,19 @@ static void add_group_scales(Draft *draft, const Tensor *scale, int64_t group, E
     draft_plane(draft, PLANE_SCALES, scale, plane);
 }
 
+// Groups of 32 are W4A8_NVFP4_FP8's. Under any other config they are scales gone missing.
+static int64_t undeclared_group(Draft *draft, int64_t groups) {
+    const char *algorithm = json_text(settings_get(draft->settings, "quant_algo"), "");
+    const bool possible = !draft->checkpoint->quantisation || strcasestr(algorithm, "W4A8");
+    return possible && groups * WIDE_GROUP == draft->weight.cols ? WIDE_GROUP : NVFP4_GROUP;
+}
+
 static void add_nvfp4(Draft *draft, const Tensor *scale, bool input_major) {
     draft->weight.format = "nvfp4";
     add_fp4_codes(draft, input_major);
     int64_t group = declared_group(draft);
-    const int64_t groups = axis_from_end(scale, input_major ? 2 : 1);
     if (group == 0)
-        group = groups * 2 * NVFP4_GROUP == draft->weight.cols && !draft->checkpoint->quantisation
-                    ? 2 * NVFP4_GROUP
-                    : NVFP4_GROUP;
+        group = undeclared_group(draft, axis_from_end(scale, input_major ? 2 : 1));
     add_group_scales(draft, draft_need(draft, "weight_scale"), group, ELEMENT_E4M3);
     draft_global(draft, draft_need(draft, "weight_scale_2"));
 }
@@ -81,7 +81,9 @@ static void add_int4(Draft *draft, const Tensor *scale) {
     const int64_t *dims = draft->codes->shape.dims;
     draft_codes(draft, (Shape){2, {2 * dims[0], dims[1]}}, false,
                 (Plane){.element = ELEMENT_INT, .bits = 4, .down_word = 1});
-    draft_implied_plane(draft, PLANE_SCALES, scale);
+    const int64_t declared = declared_group(draft);
+    const int64_t group = declared ? declared : dims[1] / max_i64(axis_from_end(scale, 1), 1);
+    draft_plane(draft, PLANE_SCALES, scale, plane_of(scale, (Block){1, group}));
     draft_take(draft, "weight_scale_2");
 }
 

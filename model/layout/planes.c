@@ -114,6 +114,14 @@ void draft_global(Draft *draft, const Tensor *tensor) {
     draft_plane(draft, PLANE_GLOBAL, tensor, plane_of(tensor, WHOLE_MATRIX));
 }
 
+bool draft_fits_mx(const Draft *draft, const Tensor *scale) {
+    return holds_exponents(scale) && draft_fits(draft, scale, plane_of(scale, MX_BLOCK));
+}
+
+void draft_mx_scales(Draft *draft, const Tensor *scale) {
+    draft_plane(draft, PLANE_SCALES, scale, plane_of_bytes(scale, MX_BLOCK, ELEMENT_E8M0));
+}
+
 void draft_implied_plane(Draft *draft, PlaneRole role, const Tensor *tensor) {
     draft_plane(draft, role, tensor, plane_of(tensor, draft_implied_block(draft, tensor)));
 }
@@ -154,7 +162,7 @@ Block draft_implied_block(const Draft *draft, const Tensor *scale) {
     if (fields <= 1)
         return WHOLE_MATRIX;
     if (rank == 1 && scheme->transposed)
-        return (Block){WHOLE_AXIS, 1};
+        return WHOLE_COLUMN;
     const bool unit_axes = rank == 4 && draft->weight.shape.rank < 4; // [R, 1, C, 1]
     const int64_t cols = rank == 1 ? 1 : axis_from_end(scale, unit_axes ? 2 : 1);
     const int64_t rows = fields / cols;

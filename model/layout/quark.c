@@ -6,9 +6,11 @@
 
 enum { PATTERNS_TRIED = 1024 };
 
-// The first stage of the module's `weight` settings.
+// The first stage of the module's `weight` settings; NULL if the config is not Quark's.
 static const cJSON *weight_settings(Draft *draft) {
     Settings *settings = draft->settings;
+    if (!same_text(settings->method, "quark"))
+        return NULL;
     const cJSON *layers = settings_get(settings, "layer_quant_config");
     const cJSON *entry = settings_member(settings, layers, draft->module);
     const cJSON *at = cJSON_IsObject(layers) ? layers->child : NULL;
@@ -20,8 +22,7 @@ static const cJSON *weight_settings(Draft *draft) {
     return cJSON_IsArray(weight) ? weight->child : weight;
 }
 
-static void add_zero_points(Draft *draft, Block block) {
-    const Tensor *zero = draft_find(draft, "weight_zero_point");
+static void add_zero_points(Draft *draft, const Tensor *zero, Block block) {
     const Plane *codes = &draft->scheme.planes[PLANE_CODES];
     Plane plane = plane_of(zero, block);
     if (is_words(zero) && codes->bits == 4 &&
@@ -34,13 +35,24 @@ static void add_zero_points(Draft *draft, Block block) {
     draft_plane(draft, PLANE_ZEROS, zero, plane);
 }
 
-static void add_integers(Draft *draft, const cJSON *weight, const char *dtype) {
+static const char *dtype_of(const cJSON *weight) {
+    return json_text(json_member(weight, "dtype"), "");
+}
+
+static bool holds_integers(const Tensor *codes, const cJSON *weight) {
+    return codes->shape.rank >= 2 && codes->shape.rank <= 3 &&
+           ((is_words(codes) && is_any(dtype_of(weight), WORDS("int4", "uint4"))) ||
+            (is_bytes(codes) && is_any(dtype_of(weight), WORDS("int8", "uint8"))));
+}
+
+static void add_integers(Draft *draft, const cJSON *weight, const char *scales_part,
+                         const char *zeros_part) {
     const Tensor *codes = draft->codes;
-    const Tensor *scale = draft_need(draft, "weight_scale");
+    const Tensor *scale = draft_need(draft, scales_part);
     const char *packing =
         json_text(json_member(settings_get(draft->settings, "export"), "pack_method"), "reorder");
     const int32_t bits = is_words(codes) ? 4 : 8;
-    const Plane plane = {.element = dtype[0] == 'u' ? ELEMENT_UINT : ELEMENT_INT,
+    const Plane plane = {.element = *dtype_of(weight) == 'u' ? ELEMENT_UINT : ELEMENT_INT,
                          .bits = bits,
                          .order = bits == 4 && same_text(packing, "reorder") ? ORDER_AWQ
                                                                              : ORDER_LOW_FIRST};
@@ -58,22 +70,14 @@ static void add_integers(Draft *draft, const cJSON *weight, const char *dtype) {
     scales.transposed = grouped && !draft_fits(draft, scale, scales); // as before Quark 1.0
     draft_plane(draft, PLANE_SCALES, scale, scales);
     if (!draft->weight.problem)
-        add_zero_points(draft, block);
-}
-
-static bool has_fp6_shape(const Draft *draft) {
-    const Tensor *scale = draft_find(draft, "weight_scale");
-    return is_bytes(draft->codes) && holds_exponents(scale) &&
-           !draft_find(draft, "weight_scale_2") &&
-           axis_from_end(draft->codes, 1) == 24 * axis_from_end(scale, 1);
+        add_zero_points(draft, draft_find(draft, zeros_part), block);
 }
 
 bool layout_quark(Draft *draft) {
     if (!is_integer(draft->codes) || draft->codes->shape.rank < 2)
         return false;
-    const cJSON *weight =
-        same_text(draft->settings->method, "quark") ? weight_settings(draft) : NULL;
-    const char *dtype = json_text(json_member(weight, "dtype"), "");
+    const cJSON *weight = weight_settings(draft);
+    const char *dtype = dtype_of(weight);
     if (same_text(dtype, "mx") ||
         same_text(json_text(json_member(weight, "scale_format"), ""), "e5m3"))
         return draft_decline(draft, "Quark's `mx` dtype and E5M3 scales cannot be decoded");
@@ -84,13 +88,21 @@ bool layout_quark(Draft *draft) {
         draft_mx_scales(draft, draft_need(draft, "weight_scale"));
         return true;
     }
-    if (draft->codes->shape.rank <= 3 &&
-        ((is_words(draft->codes) && is_any(dtype, WORDS("int4", "uint4"))) ||
-         (is_bytes(draft->codes) && is_any(dtype, WORDS("int8", "uint8"))))) {
-        add_integers(draft, weight, dtype);
+    if (holds_integers(draft->codes, weight)) {
+        add_integers(draft, weight, "weight_scale", "weight_zero_point");
         return true;
     }
-    return !*draft->settings->method && has_fp6_shape(draft) &&
+    return !*draft->settings->method && !draft_find(draft, "weight_scale_2") &&
+           has_mxfp6_shape(draft->codes, draft_find(draft, "weight_scale")) &&
            draft_decline(draft, "it has the shape of MXFP6, and no config says whether its "
                                 "elements are E2M3 or E3M2");
+}
+
+// `custom_mode` awq changes only the names: int4 stays two's complement.
+bool layout_quark_awq(Draft *draft) {
+    const cJSON *weight = weight_settings(draft);
+    if (!holds_integers(draft->codes, weight))
+        return false;
+    add_integers(draft, weight, "scales", "qzeros");
+    return true;
 }

@@ -28,10 +28,23 @@ bool layout_scaled_bytes(Draft *draft) {
                 transposed, plane_of(codes, (Block){1, 1}));
     if (integers)
         draft->weight.format = integer_format(compressed_bits(draft, 8));
-    if (holds_exponents(scale) && draft_fits(draft, scale, plane_of(scale, (Block){1, 32})))
+    if (draft_fits_mx(draft, scale))
         draft_mx_scales(draft, scale);
     else
         compressed_scales(draft, scale);
+    return true;
+}
+
+// FBGEMM keeps Llama 4's experts as [E, K, N], with a scale for each output whatever its shape.
+bool layout_fbgemm_experts(Draft *draft) {
+    const Tensor *codes = draft->codes;
+    const Tensor *scale = draft_find(draft, "scale");
+    if (!scale || !is_fp8(codes) || !same_text(draft->settings->method, "fbgemm_fp8") ||
+        !modelopt_is_input_major(draft))
+        return false;
+    draft_codes(draft, matrix_shape(codes, axis_from_end(codes, 1), axis_from_end(codes, 2)), true,
+                plane_of(codes, (Block){1, 1}));
+    draft_plane(draft, PLANE_SCALES, scale, plane_of(scale, WHOLE_COLUMN));
     return true;
 }
 

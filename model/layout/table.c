@@ -15,6 +15,7 @@ static const Layout layouts[] = {
     {"bitsandbytes", "weight", layout_bitsandbytes_4bit},
     {"bitsandbytes", "weight", layout_bitsandbytes_int8},
     {"gpt-oss", "blocks", layout_gpt_oss},
+    {"quark", "qweight", layout_quark_awq},
     {"gptq", "qweight", layout_gptq},
     {"awq", "qweight", layout_awq},
     {"exl3", "trellis", layout_exl3},
@@ -23,6 +24,7 @@ static const Layout layouts[] = {
     {"mlx", "weight", layout_mlx},
     {"compressed-tensors", "weight_packed", layout_compressed_packed},
     {"quark", "weight", layout_quark},
+    {"fbgemm", "weight", layout_fbgemm_experts},
     {"deepseek", "weight", layout_deepseek},
     {"block-fp8", "weight", layout_block_fp8},
     {"modelopt", "weight", layout_modelopt},
@@ -32,10 +34,10 @@ static const Layout layouts[] = {
 
 bool part_enters_weight(const char *part) {
     return starts_with(part, "weight") || starts_with(part, "escha_") ||
-           is_any(part,
-                  WORDS("scale", "scales", "scale_inv", "scale_weight", "blocks", "biases",
-                        "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis", "suh", "svh",
-                        "su", "sv", "mcg", "mul1", "qdata", "zero_point", "per_tensor_scale"));
+           is_any(part, WORDS("scale", "scales", "scale_inv", "scale_weight", "blocks", "biases",
+                              "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis", "suh",
+                              "svh", "su", "sv", "mcg", "mul1", "qdata", "zero_point",
+                              "per_tensor_scale", "global_scale", "qbiases"));
 }
 
 bool part_is_passive(const char *part) {

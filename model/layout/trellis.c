@@ -35,7 +35,7 @@ static void add_tiles(Draft *draft, Codebook codebook, int64_t in, int64_t out) 
 // Integer factors are the old form: a sign in each bit.
 static void add_factors(Draft *draft, PlaneRole role, const Tensor *factors) {
     const bool by_row = role == PLANE_ROW_FACTORS || role == PLANE_ROW_GAINS;
-    Plane plane = plane_of(factors, by_row ? WHOLE_ROW : (Block){WHOLE_AXIS, 1});
+    Plane plane = plane_of(factors, by_row ? WHOLE_ROW : WHOLE_COLUMN);
     plane.transposed = by_row;
     if (factors && is_integer(factors)) {
         plane.element = ELEMENT_SIGN;

@@ -11,7 +11,7 @@ static bool looks_like_scale(const char *part) {
 
 static bool is_named_as_packed(const char *part) {
     return contains_any(part, WORDS("qweight", "packed", "compressed", "qdata", "W_q", "trellis",
-                                    "quantized_weight_values", "escha_code"));
+                                    "quantized_weight_values", "escha_code", "q_weight"));
 }
 
 static bool may_be_codes(const ModulePart *part) {
@@ -35,6 +35,16 @@ static const ModulePart *largest(const Draft *draft, bool codes) {
             best = at;
     }
     return best;
+}
+
+// Beside a `weight` of integers, a tensor of any name is likely to be needed to decode it.
+static const ModulePart *any_companion(const Draft *draft, const Tensor *weight) {
+    for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
+        if (at->tensor && at->tensor != weight && weight->shape.rank >= 2 &&
+            !same_text(at->part, "bias") && !same_text(at->part, "comfy_quant") &&
+            !part_is_passive(at->part) && (!is_fp8(weight) || starts_with(at->part, "weight")))
+            return at;
+    return NULL;
 }
 
 static void describe(Draft *draft, const ModulePart *codes, const ModulePart *scale) {
@@ -102,10 +112,13 @@ bool draft_unknown(Draft *draft) {
     const Tensor *plain = draft_find(draft, "weight");
     if (draft->part_count > CLAIM_LIMIT || (plain && is_wide_float(plain)))
         return false;
+    if (codes && !scale && codes->tensor == plain)
+        scale = any_companion(draft, plain);
     if (!codes || !(scale || is_named_as_packed(codes->part)))
         return !plain && draft_orphans(draft);
     if (!plain && !is_named_as_packed(codes->part) &&
-        (!*draft->module || codes->tensor->bytes < scale->tensor->bytes))
+        (!*draft->module ||
+         (codes->tensor->bytes < scale->tensor->bytes && !strstr(codes->part, "codes"))))
         return draft_orphans(draft);
     draft->codes = codes->tensor;
     draft->weight.name = codes->tensor == plain ? plain->name : NULL;

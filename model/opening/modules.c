@@ -8,51 +8,64 @@ typedef struct {
 typedef struct {
     Opening *opening;
     Modules modules;
-    NameTable paths;
+    NameTable paths, lost;
     int64_t last; // the module of the previous name, which is often the next one's too
 } Grouping;
 
-static const char *ending_part(const char *leaf, const char *const *suffixes, int32_t count) {
-    for (int32_t i = 0; i < count; i++)
-        if (ends_with(leaf, suffixes[i]))
-            return leaf + strlen(leaf) - strlen(suffixes[i]) + 1;
+// The part that the first matching suffix names, which is that suffix less its underscore.
+static const char *ending_part(Span leaf, const char *const *suffixes) {
+    for (; *suffixes; suffixes++)
+        if (span_ends_with(leaf, *suffixes))
+            return span_end(leaf) - strlen(*suffixes) + 1;
     return NULL;
 }
 
+// Whether the name, with another ending in place of `part`, is stored or promised.
+static bool has_sibling(const Grouping *grouping, const char *name, const char *part,
+                        const char *ending) {
+    char *sibling = memory_printf("%.*s%s", (int)(part - name - 1), name, ending);
+    const bool known = checkpoint_tensor(grouping->opening->checkpoint, sibling) ||
+                       name_table_find(&grouping->lost, sibling) >= 0;
+    free(sibling);
+    return known;
+}
+
 // A parameter that is no module's `weight` has its companions joined on: `gate_up_proj_scales`.
-static const char *joined_part(const Checkpoint *checkpoint, const char *name, const char *leaf) {
-    static const char *const suffixes[] = {
-        "_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_input_scale",
-        "_scale_inv",      "_scales",           "_blocks",       "_weight"};
-    if (starts_with(leaf, "weight") || !strchr(leaf, '_') || same_text(leaf, "scale_weight"))
+// Endings that any part might have count only beside the parameter itself.
+static const char *joined_part(const Grouping *grouping, const char *name, Span leaf) {
+    if (starts_with(leaf.text, "weight") || !strchr(leaf.text, '_') ||
+        span_among(leaf, WORDS("scale_weight", "q_weight")))
         return NULL;
-    const char *part = ending_part(leaf, suffixes, COUNT_OF(suffixes));
-    if (part || !ends_with(leaf, "_scale") || starts_with(leaf, "input_") ||
-        strlen(name) > NAME_LIMIT)
+    const char *part = ending_part(
+        leaf, WORDS("_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_blocks", "_weight"));
+    if (part)
         return part;
-    char owner[NAME_LIMIT + 1];
-    const size_t length = strlen(name) - strlen("_scale");
-    *(char *)mempcpy(owner, name, length) = '\0';
-    return checkpoint_tensor(checkpoint, owner) ? name + length + 1 : NULL;
+    part = ending_part(leaf, WORDS("_weight_global_scale", "_weight_zero_point",
+                                   "_input_global_scale", "_input_scale", "_input_scale_2",
+                                   "_activation_scale", "_scale_inv", "_scales", "_scale"));
+    return part && part > leaf.text + 1 &&
+                   (has_sibling(grouping, name, part, "") ||
+                    has_sibling(grouping, name, part, "_blocks") ||
+                    has_sibling(grouping, name, part, "_weight"))
+               ? part
+               : NULL;
 }
 
 // torchao stores part p of `M.weight` as `M._weight_p`.
-static const char *torchao_part(const char *leaf) {
-    static const char *const suffixes[] = {
-        "_qdata",          "_act_per_tensor_scale", "_per_tensor_scale",
-        "_act_pre_scale",  "_act_quant_scale",      "_act_quant_zero_point",
-        "_scale_and_zero", "_zero_point",           "_scale"};
-    return ending_part(leaf, suffixes, COUNT_OF(suffixes));
+static const char *torchao_part(Span leaf) {
+    return ending_part(leaf, WORDS("_qdata", "_act_per_tensor_scale", "_per_tensor_scale",
+                                   "_act_pre_scale", "_act_quant_scale", "_act_quant_zero_point",
+                                   "_scale_and_zero", "_zero_point", "_scale"));
 }
 
-static Split split_name(const Checkpoint *checkpoint, const char *name) {
-    const char *part = after_last(name, '.');
+static Split split_name(const Grouping *grouping, const char *name) {
+    const Span leaf = span_last(span_of(name), '.');
     const char *nested =
-        starts_with(part, "weight") ? NULL : strstr(name, ".weight."); // bitsandbytes
-    const char *joined = nested         ? nested + 1
-                         : *part == '_' ? torchao_part(part)
-                                        : joined_part(checkpoint, name, part);
-    part = joined ? joined : part;
+        starts_with(leaf.text, "weight") ? NULL : strstr(name, ".weight."); // bitsandbytes
+    const char *joined = nested              ? nested + 1
+                         : *leaf.text == '_' ? torchao_part(leaf)
+                                             : joined_part(grouping, name, leaf);
+    const char *part = joined ? joined : leaf.text;
     return (Split){part == name ? 0 : (size_t)(part - name - 1), part};
 }
 
@@ -110,11 +123,14 @@ Modules modules_of(Opening *opening) {
     const int64_t count = checkpoint->tensor_count + opening->lost_count;
     ModulePart *parts = NEW(ModulePart, count);
     int64_t *homes = NEW(int64_t, count);
+    name_table_reserve(&grouping.paths, count / 2);
+    for (int64_t i = 0; i < opening->lost_count; i++)
+        name_table_add(&grouping.lost, opening->lost[i].name, i);
     for (int64_t i = 0; i < count; i++) {
         Tensor *tensor = i < checkpoint->tensor_count ? &checkpoint->tensors[i] : NULL;
         const LostTensor *lost = tensor ? NULL : &opening->lost[i - checkpoint->tensor_count];
         const char *name = tensor ? tensor->name : lost->name;
-        const Split split = split_name(checkpoint, name);
+        const Split split = split_name(&grouping, name);
         parts[i] = (ModulePart){split.part, tensor, tensor ? tensor->shard : lost->shard};
         homes[i] = tensor && tensor->weight == TENSOR_SHADOWED
                        ? -1
@@ -124,6 +140,7 @@ Modules modules_of(Opening *opening) {
     if (grouping.modules.items)
         distribute(&grouping.modules, parts, homes, count);
     name_table_free(&grouping.paths);
+    name_table_free(&grouping.lost);
     free(parts);
     free(homes);
     return grouping.modules;

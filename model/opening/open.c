@@ -79,6 +79,17 @@ static void check_split(Checkpoint *checkpoint) {
         first->name, files, checkpoint->shard_count, files);
 }
 
+// A model that is one file, as diffusion models are, may carry its settings in its header.
+static cJSON *embedded_settings(const Shard *shard) {
+    const char *text = json_text(json_member(shard->metadata, "quantization_config"), "");
+    Error ignored;
+    cJSON *settings = json_parse(text, (int64_t)strlen(text), &ignored);
+    if (cJSON_IsObject(settings))
+        return settings;
+    cJSON_Delete(settings);
+    return NULL;
+}
+
 // Sets `quantisation`. What it finds outside config.json is kept in `side_config`.
 static void load_settings(Opening *opening) {
     static const char *const side_files[] = {"hf_quant_config.json", "quantize_config.json",
@@ -100,6 +111,8 @@ static void load_settings(Opening *opening) {
     for (int32_t i = 0; i < COUNT_OF(side_files) && !checkpoint->side_config; i++)
         checkpoint->side_config =
             config_load(checkpoint->folder, side_files[i], &checkpoint->findings);
+    if (!checkpoint->quantisation && !checkpoint->side_config && checkpoint->shard_count)
+        checkpoint->side_config = embedded_settings(checkpoint->shards);
     const cJSON *inner = json_member(checkpoint->side_config, "quantization");
     checkpoint->side_quantisation = cJSON_IsObject(inner) ? inner : checkpoint->side_config;
     if (!checkpoint->quantisation)

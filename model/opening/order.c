@@ -62,6 +62,7 @@ void order_weights(Checkpoint *checkpoint) {
     arena_free(&keys);
     rearrange(checkpoint->weights, entries, count);
     free(entries);
+    name_table_reserve(&checkpoint->weight_names, count);
     for (int64_t i = 0; i < count; i++) {
         const Weight *weight = &checkpoint->weights[i];
         name_table_add(&checkpoint->weight_names, weight->name, i);

@@ -6,13 +6,9 @@
 
 static void take_header(Opening *opening, Header *header) {
     Checkpoint *checkpoint = opening->checkpoint;
-    for (int64_t i = 0; i < header->count; i++) {
-        Tensor *tensor = &checkpoint->tensors[checkpoint->tensor_count++];
-        *tensor = header->tensors[i];
-        tensor->name = arena_text(&checkpoint->arena, tensor->name, strlen(tensor->name));
-        if (tensor->element == ELEMENT_OPAQUE)
-            tensor->dtype = arena_text(&checkpoint->arena, tensor->dtype, strlen(tensor->dtype));
-    }
+    for (int64_t i = 0; i < header->count; i++)
+        checkpoint->tensors[checkpoint->tensor_count++] = header->tensors[i];
+    arena_adopt(&checkpoint->arena, &header->names);
     for (int64_t i = 0; i < header->findings.count; i++)
         findings_add(&checkpoint->findings, header->findings.items[i], "%s",
                      header->findings.items[i].message);
@@ -74,6 +70,7 @@ static void name_tensors(Opening *opening) {
     Tensor *tensors = checkpoint->tensors;
     NameTable entries = {0}; // these two are filled only if there is a duplicate
     Tensor **in_use = NULL;  // by the place of a name's first copy
+    name_table_reserve(&checkpoint->tensor_names, checkpoint->tensor_count);
     for (int64_t i = 0; i < checkpoint->tensor_count; i++) {
         const int64_t first = name_table_add(&checkpoint->tensor_names, tensors[i].name, i);
         if (first == i)

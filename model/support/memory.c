@@ -89,6 +89,15 @@ char *arena_printf(Arena *arena, const char *format, ...) {
     return kept;
 }
 
+void arena_adopt(Arena *arena, Arena *other) {
+    ArenaChunk **end = &other->chunks;
+    while (*end)
+        end = &(*end)->next;
+    *end = arena->chunks;
+    *arena = *other;
+    *other = (Arena){0};
+}
+
 void arena_free(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *chunk = arena->chunks;

@@ -32,4 +32,5 @@ NEVER_NULL void *arena_zeroed(Arena *arena, size_t count, size_t size);
 NEVER_NULL char *arena_text(Arena *arena, const char *text, size_t length);
 NEVER_NULL char *arena_printf(Arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void arena_adopt(Arena *arena, Arena *other); // takes all that `other` holds, and leaves it empty
 void arena_free(Arena *arena);

@@ -35,9 +35,12 @@ static NameSlot *slot_for(const NameTable *table, const char *name, uint32_t has
     }
 }
 
-static void grow(NameTable *table) {
+void name_table_reserve(NameTable *table, int64_t count) {
+    if (2 * count <= table->capacity)
+        return;
     const NameTable old = *table;
-    table->capacity = old.capacity ? 2 * old.capacity : 16;
+    for (table->capacity = 16; table->capacity < 2 * count;)
+        table->capacity *= 2;
     table->slots = NEW(NameSlot, table->capacity);
     for (int64_t i = 0; i < old.capacity; i++)
         if (old.slots[i].name)
@@ -46,8 +49,7 @@ static void grow(NameTable *table) {
 }
 
 int64_t name_table_add(NameTable *table, const char *name, int64_t index) {
-    if (2 * table->count >= table->capacity)
-        grow(table);
+    name_table_reserve(table, table->count + 1);
     const uint32_t hash = (uint32_t)hash_bytes(name, strlen(name));
     NameSlot *slot = slot_for(table, name, hash);
     if (!slot->name) {

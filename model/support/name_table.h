@@ -9,6 +9,9 @@ typedef struct {
     int64_t count, capacity;
 } NameTable;
 
+// Makes room for this many names at once, which saves growing.
+void name_table_reserve(NameTable *table, int64_t count);
+
 // Adds the name unless it is there already, and returns the index that it now has.
 int64_t name_table_add(NameTable *table, const char *name, int64_t index);
 
