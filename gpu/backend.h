@@ -5,7 +5,7 @@
 
 // Raise the first term when a meaning changes; the others catch most changes of layout.
 #define BACKEND_ABI                                                                                \
-    ((uint64_t)1 << 48 | sizeof(Measuring) << 32 | sizeof(Expanding) << 16 |                       \
+    ((uint64_t)2 << 48 | sizeof(Measuring) << 32 | sizeof(Expanding) << 16 |                       \
      sizeof(BandTally) % 65536)
 #define BACKEND_SYMBOL "quantscope_backend" // a function that returns the Backend
 
@@ -40,7 +40,8 @@ typedef struct Stream Stream;
 typedef struct {
     uint64_t abi;
     Outcome (*count_cards)(int32_t *count);
-    Outcome (*describe_card)(int32_t card, CardFacts *facts);
+    Outcome (*enter_card)(int32_t card, CardFacts *facts); // sets the runtime up there
+    void (*leave_card)(int32_t card); // frees what the runtime holds there; no stream may be left
     Stream *(*stream_create)(int32_t card); // NULL only if the host is out of memory
     void (*stream_destroy)(Stream *stream);
     void (*stream_adopt)(Stream *stream); // a thread calls this before it uses another's stream

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,11 +105,37 @@ static int32_t count_cards(const Backend *backend, Vendor vendor, Reason *reason
         return 0;
     if (count == 0)
         outcome_explain((Outcome){TROUBLE_NO_CARD, NULL}, vendor, reason);
-    return count;
+    return (int32_t)min_i64(count, DEVICE_LIMIT);
 }
 
 int32_t vendor_count_cards(Vendor vendor, Reason *reason) {
     return count_cards(load_backend(vendor, reason), vendor, reason);
+}
+
+static pthread_mutex_t holders_lock = PTHREAD_MUTEX_INITIALIZER;
+static int32_t holders[VENDOR_COUNT][DEVICE_LIMIT];
+
+void card_hold(const Card *card) {
+    pthread_mutex_lock(&holders_lock);
+    holders[card->vendor][card->index]++;
+    pthread_mutex_unlock(&holders_lock);
+}
+
+void card_release(const Card *card) {
+    pthread_mutex_lock(&holders_lock);
+    if (--holders[card->vendor][card->index] == 0)
+        card->backend->leave_card(card->index);
+    pthread_mutex_unlock(&holders_lock);
+}
+
+static bool enter(Card *card, int64_t room, Reason *reason) {
+    if (!outcome_explain(card->backend->enter_card(card->index, &card->facts), card->vendor,
+                         reason))
+        return false;
+    return card->facts.free_bytes >= room ||
+           refuse(reason, TROUBLE_FULL,
+                  "the card's memory is nearly full (%" PRId64 " of %" PRId64 " MiB free)",
+                  card->facts.free_bytes >> 20, card->facts.total_bytes >> 20);
 }
 
 bool card_open(Card *card, Vendor vendor, int32_t index, int64_t room, Reason *reason) {
@@ -121,10 +148,9 @@ bool card_open(Card *card, Vendor vendor, int32_t index, int64_t room, Reason *r
     if (index >= count)
         return refuse(reason, TROUBLE_NO_CARD, "no such card; the last is %s:%d",
                       vendors[vendor].name, count - 1);
-    if (!outcome_explain(card->backend->describe_card(index, &card->facts), vendor, reason))
-        return false;
-    return card->facts.free_bytes >= room ||
-           refuse(reason, TROUBLE_FULL,
-                  "the card's memory is nearly full (%" PRId64 " of %" PRId64 " MiB free)",
-                  card->facts.free_bytes >> 20, card->facts.total_bytes >> 20);
+    card_hold(card);
+    if (enter(card, room, reason))
+        return true;
+    card_release(card);
+    return false;
 }

@@ -28,7 +28,12 @@ bool vendor_has_plugin(Vendor vendor);
 int32_t vendor_count_cards(Vendor vendor, Reason *reason);
 
 // False, with the reason, if the card cannot be used or has fewer than `room` bytes free.
+// Otherwise the caller holds it.
 bool card_open(Card *card, Vendor vendor, int32_t index, int64_t room, Reason *reason);
+
+// A runtime keeps hundreds of MiB on a card, until the last holder has released it.
+void card_hold(const Card *card);
+void card_release(const Card *card);
 
 // The card of a device that has started.
 const Card *device_card(const Device *device);

@@ -12,7 +12,7 @@
 
 // The card may be serving a model. Lanes take at most half of what is free, and `auto` leaves
 // alone a card that has little to spare.
-enum { LANE_LIMIT = 15 };
+enum { LANE_LIMIT = 12 };
 #define AUTO_ROOM ((int64_t)2 << 30)
 
 typedef enum { CHOICE_CPU, CHOICE_AUTO, CHOICE_NAMED } Choice;
@@ -33,7 +33,7 @@ struct Device {
     pthread_cond_t changed;
     State state;
     pthread_t starter;
-    bool has_starter, has_notice;
+    bool has_starter, has_notice, holds_card;
     Reason reason;
     Card card;
     int32_t lane_count;
@@ -83,7 +83,6 @@ void device_settle(Device *device) {
 void device_destroy(Device *device) {
     if (!device)
         return;
-    device_settle(device);
     device_rest(device);
     pthread_cond_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);
@@ -121,6 +120,7 @@ static void *start(void *context) {
     pthread_mutex_lock(&device->lock);
     if (opened) {
         device->card = card;
+        device->holds_card = true;
         device->lane_count =
             (int32_t)min_i64(card.facts.free_bytes / queue_least_room(), LANE_LIMIT);
     }
@@ -172,7 +172,8 @@ const Card *device_card(const Device *device) {
 void device_label(Device *device, char *label, size_t size) {
     char running[160];
     pthread_mutex_lock(&device->lock);
-    if (device->state == STATE_READY)
+    const bool rests = device->state == STATE_IDLE && device->card.backend;
+    if (device->state == STATE_READY || (rests && device->choice == CHOICE_NAMED))
         snprintf(running, sizeof running, "%s %s", device->card.name, device->card.facts.name);
     else if (device->choice == CHOICE_NAMED && device->state != STATE_FAILED)
         snprintf(running, sizeof running, "%s%s", device->name,
@@ -195,7 +196,23 @@ bool device_take_notice(Device *device, char *notice, size_t size) {
     return taken;
 }
 
+// The next pass starts the card again, and sees how much room it has by then.
+static void release_idle_card(Device *device) {
+    pthread_mutex_lock(&device->lock);
+    bool idle = device->holds_card && !device->has_starter;
+    for (int32_t i = 0; i < LANE_LIMIT; i++)
+        idle = idle && !device->lanes[i].taken && !device->lanes[i].queue;
+    const Card card = device->card;
+    device->holds_card &= !idle;
+    if (idle && device->state == STATE_READY)
+        device->state = STATE_IDLE;
+    pthread_mutex_unlock(&device->lock);
+    if (idle)
+        card_release(&card);
+}
+
 void device_rest(Device *device) {
+    device_settle(device);
     for (Lane *lane = device->lanes; lane < device->lanes + LANE_LIMIT; lane++) {
         pthread_mutex_lock(&device->lock);
         Queue *idle = lane->taken ? NULL : lane->queue;
@@ -205,11 +222,16 @@ void device_rest(Device *device) {
         if (idle)
             queue_destroy(idle);
     }
+    release_idle_card(device);
 }
 
 // Called with the lock held. NULL unless the card is ready.
 static Lane *take_lane(Device *device) {
-    while (device->state == STATE_READY) {
+    for (;;) {
+        if (device->choice == CHOICE_NAMED)
+            start_and_wait(device);
+        if (device->state != STATE_READY)
+            return NULL;
         for (Lane *lane = device->lanes; lane < device->lanes + device->lane_count; lane++) {
             if (!lane->taken) {
                 lane->device = device;
@@ -219,7 +241,6 @@ static Lane *take_lane(Device *device) {
         }
         pthread_cond_wait(&device->changed, &device->lock);
     }
-    return NULL;
 }
 
 // `failure` is NULL after a band that went well.
@@ -258,14 +279,12 @@ bool device_wants(Device *device, const Pass *pass, const Slab *subject, const S
 }
 
 bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference) {
-    return subject->size + (reference ? reference->size : 0) <= LANE_STAGE_BYTES &&
+    return lane_bytes(subject, reference) <= LANE_STAGE_BYTES &&
            plan_is_possible(pass, subject, reference);
 }
 
 Lane *lane_open(Device *device, const Pass *pass) {
     pthread_mutex_lock(&device->lock);
-    if (device->choice == CHOICE_NAMED)
-        start_and_wait(device);
     Lane *lane = take_lane(device);
     pthread_mutex_unlock(&device->lock);
     if (!lane)
@@ -281,13 +300,12 @@ Lane *lane_open(Device *device, const Pass *pass) {
     return lane;
 }
 
-uint8_t *lane_stage(Lane *lane) {
-    return queue_stage(lane->queue);
+uint8_t *lane_stage(Lane *lane, int64_t size) {
+    return queue_stage(lane->queue, size);
 }
 
 void lane_submit(Lane *lane, const Slab *subject, const Slab *reference) {
-    const Slab *last = reference ? reference : subject;
-    queue_upload(lane->queue, 0, last->bytes + last->size - subject->bytes);
+    queue_upload(lane->queue, 0, lane_bytes(subject, reference));
     queue_measure(lane->queue, subject, reference);
 }
 

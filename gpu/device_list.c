@@ -8,6 +8,8 @@ static void describe_card(DeviceInfo *info, Vendor vendor, int32_t index) {
     Card card;
     Reason reason = {0};
     *info = (DeviceInfo){.available = card_open(&card, vendor, index, queue_least_room(), &reason)};
+    if (info->available)
+        card_release(&card);
     snprintf(info->name, sizeof info->name, "%s", card.name);
     snprintf(info->reason, sizeof info->reason, "%s", reason.text);
     if (card.facts.total_bytes)

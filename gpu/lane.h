@@ -9,8 +9,8 @@
 typedef struct Lane Lane;
 
 enum {
-    LANE_STAGE_BYTES = 8 << 20, // the most that a slab and its reference may take together
-    LANE_SLAB_BYTES = 4 << 20,  // and what they should take
+    LANE_STAGE_BYTES = 16 << 20, // the most that a slab and its reference may take together
+    LANE_SLAB_BYTES = 4 << 20,   // and what they should take
     LANE_BAND_SLABS = 4,
 };
 
@@ -30,6 +30,10 @@ bool device_may_use_card(const Device *device);
 bool device_wants(Device *device, const Pass *pass, const Slab *subject, const Slab *reference,
                   Workload workload);
 
+static inline int64_t lane_bytes(const Slab *subject, const Slab *reference) {
+    return subject->size + (reference ? reference->size : 0);
+}
+
 // Whether a lane can take these planned slabs, which must be whole rows.
 bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference);
 
@@ -37,8 +41,8 @@ bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference);
 // lane. `pass` must outlive the lane, and the band must hold fewer than 2^32 values.
 Lane *lane_open(Device *device, const Pass *pass);
 
-// The next pinned buffer, of LANE_STAGE_BYTES. There are two, so reading overlaps the card's work.
-uint8_t *lane_stage(Lane *lane);
+// Pinned memory for the next slabs, of lane_bytes. Reading into it overlaps the card's work.
+uint8_t *lane_stage(Lane *lane, int64_t size);
 
 // Returns at once. The subject's bytes start the last stage, and the reference's follow them.
 // Slabs come in order, and on multiples of 128 rows if an encoder's blocks span rows.

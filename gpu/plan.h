@@ -4,7 +4,7 @@
 #include "gpu/backend.h"
 
 // Expanded values are measured while they are still in the card's cache, a batch of rows at a time.
-enum { SCRATCH_VALUES = 6 << 20, TILE_LIMIT = 1 << 15 };
+enum { SCRATCH_VALUES = 8 << 20, TILE_LIMIT = 1 << 15 };
 
 typedef struct {
     Tallies tallies;

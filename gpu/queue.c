@@ -5,18 +5,20 @@
 #include "gpu/lane.h"
 #include "gpu/plan.h"
 
+enum { HALF_BYTES = LANE_STAGE_BYTES / MARK_COUNT };
+
 typedef struct {
-    uint8_t stages[MARK_COUNT][LANE_STAGE_BYTES];
+    uint8_t stage[LANE_STAGE_BYTES]; // each half has a mark
     BandTally band;
 } Pinned;
 
 struct Queue {
     const Backend *backend;
-    Vendor vendor;
+    Card card;
     Stream *stream;
     Pinned *pinned;
-    Scratch *scratch; // on the card, followed by the input
-    int32_t stage;
+    Scratch *scratch;              // on the card, followed by the input
+    int32_t first_half, last_half; // that are being filled
     const Pass *pass;
 };
 
@@ -33,9 +35,8 @@ static uint8_t *card_input(const Queue *queue) {
 }
 
 static bool drain(Queue *queue, Reason *reason) {
-    queue->backend->mark(queue->stream, queue->stage);
-    return outcome_explain(queue->backend->wait(queue->stream, queue->stage), queue->vendor,
-                           reason);
+    queue->backend->mark(queue->stream, 0);
+    return outcome_explain(queue->backend->wait(queue->stream, 0), queue->card.vendor, reason);
 }
 
 Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason) {
@@ -47,7 +48,8 @@ Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason) {
         *reason = (Reason){TROUBLE_OTHER, "out of memory"};
         return NULL;
     }
-    *queue = (Queue){.backend = backend, .vendor = card->vendor, .stream = stream};
+    *queue = (Queue){.backend = backend, .card = *card, .stream = stream};
+    card_hold(card);
     queue->scratch = (Scratch *)backend->allocate(stream, MEMORY_CARD, card_bytes(input_bytes));
     queue->pinned = (Pinned *)backend->allocate(stream, MEMORY_PINNED, sizeof(Pinned));
     if (drain(queue, reason))
@@ -62,6 +64,7 @@ void queue_destroy(Queue *queue) {
     backend->stream_destroy(queue->stream);
     backend->release(MEMORY_CARD, (uint8_t *)queue->scratch);
     backend->release(MEMORY_PINNED, (uint8_t *)queue->pinned);
+    card_release(&queue->card);
     free(queue);
 }
 
@@ -79,16 +82,23 @@ void queue_begin(Queue *queue, const Pass *pass) {
     queue->backend->clear(queue->stream, card_band(queue), band_bytes(pass));
 }
 
-uint8_t *queue_stage(Queue *queue) {
-    queue->stage = (queue->stage + 1) % MARK_COUNT;
-    queue->backend->wait(queue->stream, queue->stage); // a failure sticks until queue_finish
-    return queue->pinned->stages[queue->stage];
+static uint8_t *current_stage(const Queue *queue) {
+    return &queue->pinned->stage[queue->first_half * HALF_BYTES];
+}
+
+uint8_t *queue_stage(Queue *queue, int64_t size) {
+    const bool takes_both = size > HALF_BYTES;
+    queue->first_half = takes_both ? 0 : (queue->last_half + 1) % MARK_COUNT;
+    queue->last_half = queue->first_half + takes_both;
+    for (int32_t half = queue->first_half; half <= queue->last_half; half++)
+        queue->backend->wait(queue->stream, half); // a failure sticks until queue_finish
+    return current_stage(queue);
 }
 
 void queue_upload(Queue *queue, int64_t offset, int64_t size) {
-    queue->backend->upload(queue->stream, card_input(queue) + offset,
-                           queue->pinned->stages[queue->stage], size);
-    queue->backend->mark(queue->stream, queue->stage);
+    queue->backend->upload(queue->stream, card_input(queue) + offset, current_stage(queue), size);
+    for (int32_t half = queue->first_half; half <= queue->last_half; half++)
+        queue->backend->mark(queue->stream, half);
 }
 
 void queue_measure(Queue *queue, const Slab *subject, const Slab *reference) {

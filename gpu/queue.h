@@ -15,8 +15,9 @@ void queue_destroy(Queue *queue);
 // Starts a band. `pass` must last until queue_finish.
 void queue_begin(Queue *queue, const Pass *pass);
 
-// Moves on to the other pinned stage, once its last upload is done.
-uint8_t *queue_stage(Queue *queue);
+// Pinned memory for up to LANE_STAGE_BYTES, once its last upload is done. Its halves take turns
+// when they are large enough.
+uint8_t *queue_stage(Queue *queue, int64_t size);
 
 // Copies the start of that stage to an offset of the card's input.
 void queue_upload(Queue *queue, int64_t offset, int64_t size);

@@ -26,6 +26,12 @@ __device__ __forceinline__ uint32_t word_of_thread(uint32_t word, int32_t thread
     return __shfl_sync(~0U, word, thread);
 }
 
+// The driver sets aside 1 KiB of stack for every thread that the card can hold, a quarter of a GiB
+// in all. It raises a lower limit by itself if a kernel needs more.
+static inline cudaError_t trim_runtime() {
+    return cudaDeviceSetLimit(cudaLimitStackSize, 256);
+}
+
 // Without a driver the runtime says that the driver is too old.
 static inline bool driver_is_absent(cudaError_t error) {
     int version = 0;

@@ -8,6 +8,7 @@
 #define JOB(Type) const Type
 
 #define cudaDeviceProp hipDeviceProp_t
+#define cudaDeviceReset hipDeviceReset
 #define cudaError_t hipError_t
 #define cudaErrorInsufficientDriver hipErrorInsufficientDriver
 #define cudaErrorMemoryAllocation hipErrorOutOfMemory
@@ -59,6 +60,10 @@ __device__ __forceinline__ void block_barrier() {
 // The instruction takes a byte address, modulo the size of the wave.
 __device__ __forceinline__ uint32_t word_of_thread(uint32_t word, int32_t thread) {
     return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(4 * thread, static_cast<int>(word)));
+}
+
+static inline hipError_t trim_runtime() {
+    return hipSuccess;
 }
 
 // Without a driver the runtime says that there is no card.

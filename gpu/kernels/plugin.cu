@@ -43,7 +43,7 @@ static Outcome count_cards(int32_t *count) {
 }
 
 // Allowing the trellis kernel its memory also shows whether there are kernels for the card.
-static Outcome describe_card(int32_t card, CardFacts *facts) {
+static Outcome enter_card(int32_t card, CardFacts *facts) {
     Stream probe = {};
     cudaDeviceProp properties = {};
     size_t free_bytes = 0;
@@ -53,11 +53,18 @@ static Outcome describe_card(int32_t card, CardFacts *facts) {
     ATTEMPT(&probe, cudaFuncSetAttribute(reinterpret_cast<const void *>(trellis_kernel),
                                          cudaFuncAttributeMaxDynamicSharedMemorySize,
                                          sizeof(TrellisMemory)));
+    ATTEMPT(&probe, trim_runtime());
     ATTEMPT(&probe, cudaMemGetInfo(&free_bytes, &total_bytes));
     *facts = {
         {}, static_cast<int64_t>(free_bytes), static_cast<int64_t>(properties.totalGlobalMem)};
     memcpy(facts->name, properties.name, sizeof facts->name - 1);
     return outcome_of(probe.failure);
+}
+
+// This ends only our own process's use of the card.
+static void leave_card(int32_t card) {
+    if (cudaSetDevice(card) == cudaSuccess)
+        (void)cudaDeviceReset();
 }
 
 static void stream_adopt(Stream *stream) {
@@ -145,9 +152,9 @@ static Outcome wait_for_mark(Stream *stream, int32_t index) {
 }
 
 extern "C" __attribute__((visibility("default"))) const Backend *quantscope_backend() {
-    static const Backend backend = {BACKEND_ABI,    count_cards,  describe_card, stream_create,
-                                    stream_destroy, stream_adopt, allocate,      release,
-                                    upload,         download,     clear,         launch,
-                                    mark,           wait_for_mark};
+    static const Backend backend = {BACKEND_ABI,   count_cards,    enter_card,   leave_card,
+                                    stream_create, stream_destroy, stream_adopt, allocate,
+                                    release,       upload,         download,     clear,
+                                    launch,        mark,           wait_for_mark};
     return &backend;
 }

@@ -71,13 +71,13 @@ static void submit(Queue *queue, const Input *input) {
     queue_measure(queue, &input->slabs[0], input->pass.has_reference ? &input->slabs[1] : NULL);
 }
 
-// Leaves the input on the card, and in both stages if it fits in one.
+// Leaves the input on the card, and in both halves of the stage if it fits in one.
 static bool load(Queue *queue, const Input *input, Reason *reason) {
     queue_begin(queue, &input->pass);
     for (int64_t at = 0; at < input->size; at += LANE_STAGE_BYTES) {
         const int64_t size = min_i64(input->size - at, LANE_STAGE_BYTES);
         for (int32_t copy = 0; copy < (at ? 1 : MARK_COUNT); copy++) {
-            memcpy(queue_stage(queue), input->bytes + at, (size_t)size);
+            memcpy(queue_stage(queue, size), input->bytes + at, (size_t)size);
             queue_upload(queue, at, size);
         }
     }
@@ -106,7 +106,7 @@ static double time_bands(Queue *const *queues, const Input *input, Routine routi
         for (int32_t slab = 0; slab < routine.queues * routine.slabs; slab++) {
             Queue *queue = queues[slab % routine.queues];
             if (routine.uploads) {
-                queue_stage(queue);
+                queue_stage(queue, input->size);
                 queue_upload(queue, 0, input->size);
             }
             submit(queue, input);
@@ -153,7 +153,6 @@ bool rate_measure(Device *device, int32_t index, Rate *rate, char *problem, size
     const Input whole = input_plan(work, token ? TILE : RESIDENT_ROWS, cols);
     const int32_t repeats = token ? 1 : REPEATS;
     Reason reason;
-    device_rest(device);
     const double streamed = time_input(
         card, slab, (Routine){token ? 1 : QUEUES, token ? 1 : BAND_SLABS, repeats, true}, &reason);
     const double resident =

@@ -62,15 +62,15 @@ static void make_partner(Bench *bench, Partner partner, const Pass *pass, const 
 
 static void add_slab(Bench *bench, Lane *lane, const Pass *pass, Partner partner,
                      const Scheme *plain, Rect rect) {
-    uint8_t *bytes = lane ? lane_stage(lane) : bench->bytes;
     Slab subject;
-    slab_plan(&subject, &bench->format.scheme, rect);
-    subject.bytes = bytes;
-    sample_fill(&subject, bench->shape.flavour, bytes);
     Slab partner_slab;
+    slab_plan(&subject, &bench->format.scheme, rect);
     slab_plan(&partner_slab, plain, rect);
-    partner_slab.bytes = bytes + subject.size;
     const Slab *reference = partner == PARTNER_NONE ? NULL : &partner_slab;
+    uint8_t *bytes = lane ? lane_stage(lane, lane_bytes(&subject, reference)) : bench->bytes;
+    subject.bytes = bytes;
+    partner_slab.bytes = bytes + subject.size;
+    sample_fill(&subject, bench->shape.flavour, bytes);
     if (reference)
         make_partner(bench, partner, pass, &subject, (float *)(bytes + subject.size));
     add_on_cpu(bench, &reference_kernels, pass, &subject, reference, NULL, &bench->expected);

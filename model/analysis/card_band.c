@@ -41,7 +41,7 @@ static bool submit_slab(Lane *lane, Reader *reader, const Measurement *measureme
     if (!plan_slabs(measurement, rect, &subject, &reference))
         return false;
     Error error;
-    uint8_t *stage = lane_stage(lane);
+    uint8_t *stage = lane_stage(lane, lane_bytes(&subject, if_paired(measurement, &reference)));
     if (!view_fill(reader, &measurement->subject, &subject, stage, &error) ||
         (measurement->pass.has_reference &&
          !view_fill(reader, &measurement->reference, &reference, stage + subject.size, &error)))

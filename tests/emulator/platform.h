@@ -75,6 +75,7 @@ const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDeviceCount(int32_t *count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int32_t card);
 cudaError_t cudaSetDevice(int32_t card);
+cudaError_t cudaDeviceReset();
 cudaError_t cudaFuncSetAttribute(const void *kernel, int32_t attribute, int32_t value);
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 cudaError_t cudaMalloc(void **bytes, size_t size);
@@ -99,6 +100,10 @@ template <typename Job>
 cudaError_t kernel_launch(void (*kernel)(const Job &), int32_t blocks, int32_t threads,
                           size_t shared, cudaStream_t stream, const Job *job) {
     return enqueue_kernel([kernel, copy = *job] { kernel(copy); }, blocks, threads, shared, stream);
+}
+
+inline cudaError_t trim_runtime() {
+    return cudaSuccess;
 }
 
 inline bool driver_is_absent(cudaError_t error) {

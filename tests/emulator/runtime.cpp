@@ -2,6 +2,7 @@
 // or reads a result too soon, gets a wrong answer here every time.
 #include "tests/emulator/platform.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
@@ -29,6 +30,7 @@ struct EmulatedEvent {
 namespace {
 
 constexpr size_t TOTAL_BYTES = size_t{4096} << 20;
+constexpr size_t RUNTIME_BYTES = size_t{4} << 20; // from the first stream until the card is left
 constexpr size_t SHARED_LIMIT = size_t{64} << 10;
 constexpr std::align_val_t ALIGNMENT{256};
 
@@ -40,7 +42,7 @@ struct Allocation {
 std::mutex card_lock; // over these
 Settings settings;
 std::map<const char *, Allocation> allocations;
-size_t card_bytes;
+size_t card_bytes, runtime_bytes;
 int32_t launch_count, allocation_count;
 
 Settings read_settings() {
@@ -63,7 +65,7 @@ Settings read_settings() {
 
 size_t free_bytes() {
     const size_t left = static_cast<size_t>(settings.free) << 20;
-    return left > card_bytes ? left - card_bytes : 0;
+    return left - std::min(left, card_bytes + runtime_bytes);
 }
 
 cudaError_t allocate(void **bytes, size_t size, bool on_card) {
@@ -138,6 +140,15 @@ cudaError_t cudaSetDevice(int32_t card) {
     return card == 0 ? cudaSuccess : cudaErrorInvalidValue;
 }
 
+// On a real card this would pull the memory from under whoever still has some.
+cudaError_t cudaDeviceReset() {
+    const std::lock_guard<std::mutex> guard(card_lock);
+    if (!allocations.empty())
+        abort();
+    runtime_bytes = 0;
+    return cudaSuccess;
+}
+
 cudaError_t cudaFuncSetAttribute(const void *, int32_t, int32_t value) {
     return static_cast<size_t>(value) <= SHARED_LIMIT ? cudaSuccess : cudaErrorInvalidValue;
 }
@@ -171,6 +182,7 @@ cudaError_t cudaFreeHost(void *bytes) {
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, uint32_t) {
     const std::lock_guard<std::mutex> guard(card_lock);
+    runtime_bytes = RUNTIME_BYTES;
     *stream = new EmulatedStream(settings);
     return cudaSuccess;
 }

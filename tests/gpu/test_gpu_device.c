@@ -124,7 +124,7 @@ TEST(a_file_that_is_no_plugin_is_refused) {
 
 static int64_t free_mib(const Device *device) {
     CardFacts facts;
-    device_card(device)->backend->describe_card(0, &facts);
+    device_card(device)->backend->enter_card(0, &facts);
     return facts.free_bytes >> 20;
 }
 
@@ -136,13 +136,24 @@ TEST(a_card_is_used_and_then_freed) {
     assert_true(free_mib(device) < 4096);
     device_rest(device);
     assert_int_equal(free_mib(device), 4096);
+    assert_label(device, "emulated wave 32");
+    assert_true(gives_the_right_answer(device, 0));
     device_destroy(device);
 }
 
+TEST(a_resting_device_leaves_the_card_to_another_that_uses_it) {
+    Device *busy = emulated_start("");
+    Device *idle = emulated_start("");
+    assert_true(gives_the_right_answer(busy, 0));
+    device_destroy(idle);
+    assert_true(gives_the_right_answer(busy, 0));
+    device_destroy(busy);
+}
+
 TEST(threads_share_the_one_lane_that_a_crowded_card_has_room_for) {
-    Device *device = emulated_start("free=80");
+    Device *device = emulated_start("free=120");
     assert_true(gives_the_right_answer(device, 0));
-    assert_in_range(free_mib(device), 40, 79);
+    assert_in_range(free_mib(device), 60, 119);
     assert_notice(device, NULL);
     device_destroy(device);
 }
@@ -180,6 +191,9 @@ TEST(auto_starts_a_card_only_for_enough_work) {
     device = settled_auto("");
     assert_true(gives_the_right_answer(device, HUGE_WORKLOAD));
     assert_label(device, "auto (cuda:0 wave 32)");
+    device_rest(device);
+    assert_int_equal(free_mib(device), 4096);
+    assert_false(gives_the_right_answer(device, 0));
     device_destroy(device);
 }
 
@@ -218,6 +232,7 @@ int main(void) {
         cmocka_unit_test(a_named_device_that_is_unavailable_says_why),
         cmocka_unit_test(a_file_that_is_no_plugin_is_refused),
         cmocka_unit_test(a_card_is_used_and_then_freed),
+        cmocka_unit_test(a_resting_device_leaves_the_card_to_another_that_uses_it),
         cmocka_unit_test(threads_share_the_one_lane_that_a_crowded_card_has_room_for),
         cmocka_unit_test(the_cpu_finishes_after_a_failure_at_any_point),
         cmocka_unit_test(the_cpu_finishes_when_the_card_fills_up),

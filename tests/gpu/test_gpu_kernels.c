@@ -45,7 +45,11 @@ TEST(teams_that_take_several_rows_agree) {
 }
 
 TEST(a_slab_larger_than_the_scratch_agrees) {
-    verify_large("e5m2", (SampleShape){200000, 1, 200000, FLAVOUR_ORDINARY});
+    verify_large("e5m2", (SampleShape){270000, 1, 270000, FLAVOUR_ORDINARY});
+}
+
+TEST(slabs_that_fill_the_whole_stage_agree) {
+    verify_large("f32", (SampleShape){33, 80000, 16, FLAVOUR_ORDINARY});
 }
 
 TEST(a_band_of_many_slabs_agrees) {
@@ -82,6 +86,7 @@ int main(void) {
         cmocka_unit_test(very_wide_rows_agree),
         cmocka_unit_test(teams_that_take_several_rows_agree),
         cmocka_unit_test(a_slab_larger_than_the_scratch_agrees),
+        cmocka_unit_test(slabs_that_fill_the_whole_stage_agree),
         cmocka_unit_test(a_band_of_many_slabs_agrees),
         cmocka_unit_test(removing_any_barrier_is_caught),
     };
