@@ -42,7 +42,7 @@ void phrase_add_field(Phrase *phrase, const char *name, const FieldTrace *field)
         phrase_add_number(phrase, (double)field->code - 127);
         return;
     }
-    if (element_fields(field->element).sign && field->bits <= 16)
+    if (element_fields(field->element).sign && field->bits <= 32)
         add_bits(phrase, field);
     else if (field->element == ELEMENT_UINT || field->element == ELEMENT_INT ||
              field->element == ELEMENT_TABLE)

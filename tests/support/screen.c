@@ -44,6 +44,7 @@ void screen_start(int32_t cols, int32_t rows, const char *format, ...) {
     // A sanitizer that aborts lets the program show the report that it was holding back.
     screen_tmux("set -g status off \\; set -g set-clipboard on \\; new-session -d -x %d -y %d "
                 "env -u NO_COLOR TERM=tmux-256color PS1='$ ' HISTFILE= "
+                "TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 "
                 "ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 "
                 "bash --norc --noprofile --noediting",
                 cols, rows);
@@ -70,6 +71,15 @@ void screen_keys(const char *keys) {
 
 void screen_type(const char *text) {
     send((const char *const[]){"-l", "--", text}, 3);
+}
+
+// Which of the two encodings curses asks for depends on its description of tmux.
+void screen_mouse(MouseButton button, int32_t y, int32_t x) {
+    const bool is_decimal = screen_tmux("display -p '#{mouse_sgr_flag}'")[0] == '1';
+    screen_type(is_decimal ? arena_printf(&texts, "\033[<%d;%d;%dM", button, x + 1, y + 1)
+                           : arena_printf(&texts, "\033[M%c%c%c", ' ' + button, '!' + x, '!' + y));
+    if (button == MOUSE_CLICK)
+        screen_type(is_decimal ? "\033[<0;1;1m" : "\033[M#!!");
 }
 
 void screen_resize(int32_t cols, int32_t rows) {
@@ -111,7 +121,8 @@ void screen_quit(void) {
 
 pid_t screen_process(void) {
     const long parent = strtol(screen_tmux("display -p '#{pane_pid}'"), NULL, 10);
-    const Outcome child = shell("pgrep -P %ld -x quantscope", parent);
+    const Outcome child =
+        shell("pgrep -x quantscope -P %ld,$(pgrep -d, -P %ld)", parent, parent); // or a grandchild
     assert_status(child, 0);
     return (pid_t)strtol(child.out, NULL, 10);
 }

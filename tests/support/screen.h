@@ -20,6 +20,10 @@ void screen_keys(const char *keys);
 void screen_type(const char *text);
 void screen_resize(int32_t cols, int32_t rows);
 
+// Rows and columns count from 0, and must be below 94.
+typedef enum { MOUSE_CLICK = 0, MOUSE_WHEEL_UP = 64, MOUSE_WHEEL_DOWN } MouseButton;
+void screen_mouse(MouseButton button, int32_t y, int32_t x);
+
 // What is on screen now, without or with its escape sequences. Valid until the test program ends.
 const char *screen_text(void);
 const char *screen_colours(void);

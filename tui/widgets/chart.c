@@ -78,7 +78,9 @@ static void pen_filled_overlay(Pen *pen, Style style, int32_t own, int32_t other
 static void pen_column(Pen *pen, const Column *column, int32_t rows, int32_t row) {
     const int32_t filled = eighths_in_row(column->height, rows, row);
     const int32_t mark = eighths_of(column->overlay, rows) - 8 * row;
-    if (column->has_overlay && chart_fills_overlays())
+    if (column->height > 1 && row == rows - 1)
+        pen_text(pen, column->style == STYLE_CURSOR ? STYLE_STRONG : column->style, "↑");
+    else if (column->has_overlay && chart_fills_overlays())
         pen_filled_overlay(pen, column->style, filled, eighths_in_row(column->overlay, rows, row));
     else if (mark >= (row == 0 && filled ? 4 : 1) && mark <= 8) // a last sliver is not hidden
         pen_text(pen, STYLE_COUNTERPART, "o");

@@ -16,7 +16,7 @@ void pen_swatch(Pen *pen, Ramp ramp, double share, const char *text);
 void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *high);
 
 typedef struct {
-    double height;  // from 0 to 1; anything above 0 shows
+    double height;  // from 0 to 1; anything above 0 shows, and above 1 ends in an arrow
     double overlay; // a second height, to compare with
     bool has_overlay;
     Style style;
