@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <langinfo.h>
 #include <stdio.h>
+#include <string.h>
 #include <wchar.h>
 
 #include "quant/basics.h"
@@ -176,7 +177,19 @@ static Glyph next_glyph(const char **text) {
     return glyph.width < 0 ? escaped(character, false) : glyph;
 }
 
+static bool is_plain(const char *text, size_t length) {
+    uint8_t other = 0;
+    for (size_t i = 0; i < length; i++) // with no early exit, so that it vectorises
+        other |= (uint8_t)(text[i] - ' ') > '~' - ' ';
+    return !other;
+}
+
 int32_t text_printable(const char *text, char *printable, size_t size) {
+    const size_t length = strnlen(text, size);
+    if (length < size && is_plain(text, length)) {
+        memcpy(printable, text, length + 1);
+        return (int32_t)length;
+    }
     size_t used = 0;
     int32_t width = 0;
     while (*text && used + 1 < size) {

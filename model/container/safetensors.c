@@ -6,7 +6,7 @@
 #include "model/container/limits.h"
 #include "model/container/names.h"
 
-enum { LENGTH_BYTES = 8 };
+enum { LENGTH_BYTES = 8, USUAL_ENTRY_BYTES = 90, ENTRIES_EXPECTED = 1 << 16 };
 
 typedef struct {
     const char *name;
@@ -127,6 +127,8 @@ static void read_entries(Header *header, JsonWalk *walk) {
 static void parse(Header *header, char *text, int64_t length) {
     JsonWalk walk = json_walk(text, length);
     header->shard->data_start = LENGTH_BYTES + length;
+    header->capacity = 1 + min_i64(length / USUAL_ENTRY_BYTES, ENTRIES_EXPECTED); // saves copying
+    header->tensors = memory_granted(malloc((size_t)header->capacity * sizeof(Tensor)));
     read_entries(header, &walk);
     if (!json_finish(&walk)) {
         Error what;

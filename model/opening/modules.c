@@ -1,7 +1,7 @@
 #include "model/opening/modules.h"
 
 typedef struct {
-    size_t path_length;
+    Span path;
     const char *part;
 } Split;
 
@@ -66,23 +66,20 @@ static Split split_name(const Grouping *grouping, const char *name) {
                          : *leaf.text == '_' ? torchao_part(leaf)
                                              : joined_part(grouping, name, leaf);
     const char *part = joined ? joined : leaf.text;
-    return (Split){part == name ? 0 : (size_t)(part - name - 1), part};
+    return (Split){{name, part == name ? 0 : (size_t)min_i64(part - name - 1, NAME_LIMIT)}, part};
 }
 
-static int64_t module_at(Grouping *grouping, const char *name, size_t length) {
+static int64_t module_at(Grouping *grouping, Span path) {
     Modules *modules = &grouping->modules;
-    char path[NAME_LIMIT + 1];
-    length = length > NAME_LIMIT ? NAME_LIMIT : length;
-    *(char *)mempcpy(path, name, length) = '\0';
-    if (modules->count && same_text(modules->items[grouping->last].path, path))
+    if (modules->count && span_is(path, modules->items[grouping->last].path))
         return grouping->last;
-    grouping->last = name_table_find(&grouping->paths, path);
-    if (grouping->last >= 0)
-        return grouping->last;
-    RESERVE(modules->items, modules->count, modules->capacity);
-    const char *kept = arena_text(&grouping->opening->scratch, path, length);
-    modules->items[modules->count] = (Module){.path = kept};
-    return grouping->last = name_table_add(&grouping->paths, kept, modules->count++);
+    const char *kept = arena_text(&grouping->opening->scratch, path.text, path.length);
+    grouping->last = name_table_add(&grouping->paths, kept, modules->count);
+    if (grouping->last == modules->count) {
+        RESERVE(modules->items, modules->count, modules->capacity);
+        modules->items[modules->count++] = (Module){.path = kept};
+    }
+    return grouping->last;
 }
 
 // A tensor that is named as a module is that module's weight: `gate_up_proj` beside its scales.
@@ -132,9 +129,8 @@ Modules modules_of(Opening *opening) {
         const char *name = tensor ? tensor->name : lost->name;
         const Split split = split_name(&grouping, name);
         parts[i] = (ModulePart){split.part, tensor, tensor ? tensor->shard : lost->shard};
-        homes[i] = tensor && tensor->weight == TENSOR_SHADOWED
-                       ? -1
-                       : module_at(&grouping, name, split.path_length);
+        homes[i] =
+            tensor && tensor->weight == TENSOR_SHADOWED ? -1 : module_at(&grouping, split.path);
     }
     adopt_bare_weights(&grouping, parts, homes, count);
     if (grouping.modules.items)

@@ -4,6 +4,8 @@
 #include "model/container/names.h"
 #include "model/opening/opening.h"
 
+enum { RUNS_FOLLOWED = 4 };
+
 static void take_header(Opening *opening, Header *header) {
     Checkpoint *checkpoint = opening->checkpoint;
     for (int64_t i = 0; i < header->count; i++)
@@ -114,14 +116,37 @@ static void add_lost(Opening *opening, LostTensor lost) {
     opening->lost[opening->lost_count++] = lost;
 }
 
+// An index is sorted by name and a shard by dtype and name, so a few runs of tensors take turns.
+// Following them spares most of the hash table's cache misses.
+typedef struct {
+    int64_t next[RUNS_FOLLOWED];
+    int32_t oldest;
+} Runs;
+
+static const Tensor *find_indexed(const Checkpoint *checkpoint, Runs *runs, const char *name) {
+    for (int64_t *next = runs->next; next < runs->next + RUNS_FOLLOWED; next++) {
+        const Tensor *guess = &checkpoint->tensors[*next];
+        if (*next < checkpoint->tensor_count && guess->weight != TENSOR_SHADOWED &&
+            same_text(guess->name, name))
+            return ++*next, guess;
+    }
+    const Tensor *found = checkpoint_tensor(checkpoint, name);
+    if (found) {
+        runs->next[runs->oldest] = found - checkpoint->tensors + 1;
+        runs->oldest = (runs->oldest + 1) % RUNS_FOLLOWED;
+    }
+    return found;
+}
+
 static void check_index(Opening *opening) {
     Checkpoint *checkpoint = opening->checkpoint;
+    Runs runs = {0};
     bool *listed = NEW(bool, checkpoint->tensor_count);
     for (int64_t i = 0; i < opening->index.entry_count; i++) {
         const IndexEntry *entry = &opening->index.entries[i];
         const Shard *promised = shard_of_entry(opening, entry);
         const int64_t place = promised ? promised - checkpoint->shards : 0;
-        const Tensor *found = checkpoint_tensor(checkpoint, entry->tensor);
+        const Tensor *found = find_indexed(checkpoint, &runs, entry->tensor);
         if (found)
             listed[found - checkpoint->tensors] = true;
         else

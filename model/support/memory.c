@@ -3,8 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64, FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 1 << 20 };
+enum {
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20,
+    FIRST_CHUNK_BYTES = 4096,
+    LARGEST_CHUNK_BYTES = 1 << 20
+};
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
@@ -23,8 +29,17 @@ void *memory_granted(void *memory) {
     return memory;
 }
 
+// Faulting in a large array page by page can cost more than filling it.
+static void prefer_huge_pages(char *memory, size_t bytes) {
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= before + HUGE_PAGE)
+        madvise(memory + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *memory_zeroed(size_t count, size_t size) {
-    return memory_granted(calloc(count ? count : 1, size));
+    void *memory = memory_granted(calloc(count ? count : 1, size));
+    prefer_huge_pages(memory, count * size);
+    return memory;
 }
 
 void *memory_aligned(size_t size) {

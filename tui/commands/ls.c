@@ -113,19 +113,39 @@ static void emit_listing(const Invocation *invocation, const Totals *totals) {
     emit_close(json);
 }
 
+// A large model has few different weights, and printing their numbers would be most of the work.
+typedef struct {
+    const Weight *weight;
+    Label shape, bits, size;
+} Figures;
+
+enum { FIGURES_KEPT = 61 };
+
+static const Figures *figures_of(const Weight *weight, Figures kept[FIGURES_KEPT]) {
+    const int64_t bytes = weight_bytes(weight);
+    Figures *slot = &kept[((uint64_t)bytes + (uint64_t)weight->rows) % FIGURES_KEPT];
+    if (!slot->weight || slot->weight->scheme != weight->scheme ||
+        weight_bytes(slot->weight) != bytes || !shape_equal(&slot->weight->shape, &weight->shape))
+        *slot = (Figures){weight, text_shape(&weight->shape),
+                          text_number(bits_per_weight(weight), 3), text_bytes(bytes)};
+    return slot;
+}
+
 static void print_weights(const Selection *selection) {
     static const Column columns[] = {{"NAME", false, 0}, {"FORMAT", false, 0},
                                      {"SHAPE", true, 0}, {"BITS", true, 1},
                                      {"SIZE", true, 1},  {"LAYOUT", false, 1}};
     Table *table = table_create(columns, COUNT_OF(columns));
+    Figures kept[FIGURES_KEPT] = {0};
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *weight = selection->weights[i];
         const bool plain = strcmp(weight->layout, "plain") == 0;
         table_cell(table, STYLE_PLAIN, weight->name);
         table_cell(table, plain ? STYLE_PLAIN : STYLE_ACCENT, weight->format);
-        table_cell(table, STYLE_PLAIN, text_shape(&weight->shape).text);
-        table_cell(table, STYLE_PLAIN, text_number(bits_per_weight(weight), 3).text);
-        table_cell(table, STYLE_PLAIN, text_bytes(weight_bytes(weight)).text);
+        const Figures *figures = figures_of(weight, kept);
+        table_cell(table, STYLE_PLAIN, figures->shape.text);
+        table_cell(table, STYLE_PLAIN, figures->bits.text);
+        table_cell(table, STYLE_PLAIN, figures->size.text);
         table_cell(table, STYLE_FAINT, plain ? "" : weight->layout);
         if (weight->problem)
             table_remark(table, STYLE_BAD, weight->problem);

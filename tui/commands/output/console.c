@@ -59,7 +59,7 @@ typedef struct {
 
 static Printable printable_of(const char *text) {
     const size_t size = ESCAPE_GROWTH * strlen(text) + 1;
-    Printable printable = {.text = NEW(char, size)};
+    Printable printable = {.text = memory_granted(malloc(size))};
     printable.width = text_printable(text, printable.text, size);
     return printable;
 }
@@ -88,7 +88,7 @@ static void put(Style style, Printable printable) {
     if (coloured && style != STYLE_PLAIN)
         printf("%s%s\033[0m", style_codes[style], printable.text);
     else
-        fputs(printable.text, stdout);
+        fputs_unlocked(printable.text, stdout);
     cursor += printable.width;
     pthread_mutex_unlock(&lock);
     free(printable.text);

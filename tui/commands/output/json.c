@@ -6,13 +6,21 @@
 #include "tui/commands/output/decimal.h"
 #include "tui/text.h"
 
+enum { SHORT_TEXT = 8 }; // is written faster byte by byte than by a call
+
 // Members come from one thread at a time, so the stream's own lock is skipped.
 static void put(const Emitter *json, const char *text, int64_t length) {
-    fwrite_unlocked(text, 1, (size_t)length, json->file);
+    FILE *file = json->file;
+    if (length > SHORT_TEXT)
+        fwrite_unlocked(text, 1, (size_t)length, file);
+    else
+        for (int64_t i = 0; i < length; i++)
+            putc_unlocked(text[i], file);
 }
 
 static void put_text(const Emitter *json, const char *text) {
-    fputs_unlocked(text, json->file);
+    for (FILE *file = json->file; *text; text++)
+        putc_unlocked(*text, file);
 }
 
 static void put_line_break(const Emitter *json) {
