@@ -26,6 +26,9 @@ class Checkpoint(NamedTuple):
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.files())
 
+    def is_sparse(self) -> bool:
+        return 512 * sum(file.stat().st_blocks for file in self.files()) < self.size() // 2
+
 
 def cached(folder: Path, write: Callable[[Path], Checkpoint]) -> Checkpoint:
     """The counts are written last, so an interrupted checkpoint is made again."""

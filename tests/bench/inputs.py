@@ -16,6 +16,7 @@ from table import Failure
 
 SHARDS = 48
 LAYER_ROWS = 4096
+ENGRAM_ROWS = 384_006_168
 
 
 class BlockType(NamedTuple):
@@ -104,12 +105,12 @@ class Inputs:
     def ragged(self, format: str) -> Checkpoint:
         return self.repeated(format, LAYOUTS[format], self.scaled(36), LAYER_ROWS - 95, 3787)
 
-    def tiny(self, format: str, weights: int, cols: int) -> Checkpoint:
-        """Experts of 32 rows, 500 to a layer, in 48 shards."""
+    def tiny(self, format: str, weights: int, rows: int, cols: int) -> Checkpoint:
+        """Experts, 500 to a layer, in 48 shards."""
         count = self.scaled(weights)
         names = (f"model.layers.{i // 500}.mlp.experts.{i % 500}.down_proj" for i in range(count))
-        return self.made(f"tiny-{format}-{count}x{cols}", lambda: modules(names, LAYOUTS[format].parts(32, cols)),
-                         count * 32 * cols, shards=SHARDS)
+        return self.made(f"tiny-{format}-{count}x{rows}x{cols}",
+                         lambda: modules(names, LAYOUTS[format].parts(rows, cols)), count * rows * cols, shards=SHARDS)
 
     def experts(self, kind: str) -> Checkpoint:
         """One layer of experts: as gpt-oss stores them, as its BF16 release, stacked or separate."""
@@ -139,7 +140,7 @@ class Inputs:
 
     def deepseek(self, times: int = 1) -> Checkpoint:
         """Sparse files with the 96,085 tensors of DeepSeek V4.1, or with `times` as many experts."""
-        layers, experts, table = 40, self.scaled(400) * times, 384_006_168
+        layers, experts = 40, self.scaled(400) * times
 
         def holes(dtype: str, rows: int, cols: int, block_rows: int = 1) -> list[Part]:
             return [Part(".weight", dtype, (rows, cols // 2 if dtype == "I8" else cols), b""),
@@ -152,9 +153,10 @@ class Inputs:
                 found += modules([f"layers.{layer}.attn.wq_a"], holes("F8_E4M3", 1280, 5120, 32))
                 for role, parts in expert.items():
                     found += modules((f"layers.{layer}.ffn.experts.{i}.{role}" for i in range(experts)), parts)
-            return found + modules((f"layers.{layer}.engram.embed" for layer in (1, 14)), holes("F8_E4M3", table, 256))
+            tables = (f"layers.{layer}.engram.embed" for layer in (1, 14))
+            return found + modules(tables, holes("F8_E4M3", ENGRAM_ROWS, 256))
 
-        values = 5120 + layers * (1280 + experts * 3 * 2304) * 5120 + 2 * table * 256
+        values = 5120 + layers * (1280 + experts * 3 * 2304) * 5120 + 2 * ENGRAM_ROWS * 256
         config = layouts.declared("fp8", weight_block_size=[32, 32], scale_fmt="ue8m0", expert_dtype="fp4")
         return self.made(f"deepseek-{experts}", tensors, values, config, SHARDS)
 

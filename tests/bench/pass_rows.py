@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from files import Checkpoint
-from inputs import Inputs, linear
+from inputs import LAYER_ROWS, Inputs, linear
 from passes import COLUMNS, Measured, Pass, Passes, Target, ahead_of_peers, floors, no_target
 from peers import Work
 from table import Row, Section, figure
@@ -58,7 +58,7 @@ class PassRows:
         return Pass("check", [self.inputs.model(format, MAIN.get(format, SOME))], target=floors(3))
 
     def of_weight(self, command: str, format: str, *arguments: str | Path) -> Pass:
-        return Pass(command, [self.inputs.one_layer(format, self.inputs.scaled(SOME) * 4096)],
+        return Pass(command, [self.inputs.one_layer(format, self.inputs.scaled(SOME) * LAYER_ROWS)],
                     [f"{linear(0)}.weight", *arguments], work=Work(command, format))
 
     def main(self) -> Entries:
@@ -105,7 +105,7 @@ class PassRows:
         yield from self.shape("one huge tensor", inputs.huge)
         yield from self.shape("rows of 256", inputs.narrow, "mxfp8")
         yield from self.shape("ragged", inputs.ragged, "fp8-block")
-        yield from self.shape("tiny tensors", partial(inputs.tiny, weights=100_000, cols=160))
+        yield from self.shape("tiny tensors", partial(inputs.tiny, weights=100_000, rows=32, cols=160))
         yield from self.shape("a small file", partial(inputs.one_layer, rows=256), limit=lambda _: no_target)
         yield "compare transposed experts", lambda: Pass(
             "compare", [inputs.experts("gpt-oss"), inputs.experts("transposed")], target=floors(2.5))
