@@ -1,7 +1,6 @@
 #include "model/session/ledger.h"
 
-// A stack with more matrices than any model has experts keeps only its worst.
-enum { MATRIX_LIMIT = 1 << 14 };
+#include <float.h>
 
 Gauge gauge_of_trial(int32_t target_index, Ties ties) {
     return GAUGE_TRIALS + 2 * target_index + (ties == TIES_ZERO);
@@ -37,13 +36,18 @@ const Score *ledger_score(const Ledger *ledger, Gauge gauge, const Weight *weigh
     return number >= 0 && ledger->scores[gauge] ? &ledger->scores[gauge][number] : &unmeasured;
 }
 
-double ledger_matrix_rel_rms(const Ledger *ledger, Gauge gauge, const Weight *weight,
-                             int64_t matrix) {
+// An error against zeros is as large as can be, but is no damage.
+static float matrix_error(double rel_rms, bool non_finite) {
+    return non_finite ? INFINITY : (float)fmin(rel_rms, FLT_MAX);
+}
+
+float ledger_matrix_error(const Ledger *ledger, Gauge gauge, const Weight *weight, int64_t matrix) {
     const Score *score = ledger_score(ledger, gauge, weight);
-    if (score->matrices)
+    if (score->matrices && !isnan(score->matrices[matrix]))
         return score->matrices[matrix];
-    return score->state == SCORE_MEASURED && matrix == score->worst_matrix ? score->worst_rel_rms
-                                                                           : NAN;
+    if (score->state == SCORE_MEASURED && matrix == score->worst_matrix)
+        return matrix_error(score->worst_rel_rms, score->non_finite);
+    return score->state == SCORE_UNREADABLE ? INFINITY : NAN;
 }
 
 static Score *open_score(Ledger *ledger, Gauge gauge, const Weight *weight) {
@@ -77,7 +81,7 @@ void ledger_put_weight(Ledger *ledger, Gauge gauge, const Weight *weight,
 
 void ledger_put_matrix(Ledger *ledger, Gauge gauge, const Weight *weight, int64_t matrix,
                        const ErrorTally *tally) {
-    if (weight->matrices < 2 || weight->matrices > MATRIX_LIMIT)
+    if (weight->matrices < 2 || weight->matrices > LEDGER_MATRIX_LIMIT)
         return;
     Score *score = open_score(ledger, gauge, weight);
     if (!score)
@@ -87,5 +91,6 @@ void ledger_put_matrix(Ledger *ledger, Gauge gauge, const Weight *weight, int64_
         for (int64_t i = 0; i < weight->matrices; i++)
             score->matrices[i] = NAN;
     }
-    score->matrices[matrix] = (float)relative_rms(tally->sums.dd, tally->sums.rr);
+    score->matrices[matrix] =
+        matrix_error(relative_rms(tally->sums.dd, tally->sums.rr), tally->sums.non_finite > 0);
 }

@@ -15,11 +15,14 @@ int32_t gauge_target_index(Gauge gauge);
 Ties gauge_ties(Gauge gauge);
 const char *gauge_name(Gauge gauge); // "reference", "nvfp4"
 
+// A stack with more matrices than any model has experts keeps only its worst.
+enum { LEDGER_MATRIX_LIMIT = 1 << 14 };
+
 typedef enum { SCORE_UNMEASURED, SCORE_MEASURED, SCORE_UNREADABLE } ScoreState;
 
 typedef struct {
     double dd, rr;   // the squared norms of the error and of what it is relative to
-    float *matrices; // of a stack: each one's relative RMS, NaN until it is measured
+    float *matrices; // of a stack: each one's error, as ledger_matrix_error gives it
     float cosine, norm_ratio;
     float worst_rel_rms; // of worst_matrix
     int32_t worst_matrix;
@@ -40,9 +43,8 @@ void ledger_free(Ledger *ledger);
 // Never NULL.
 const Score *ledger_score(const Ledger *ledger, Gauge gauge, const Weight *weight);
 
-// NaN until it is measured.
-double ledger_matrix_rel_rms(const Ledger *ledger, Gauge gauge, const Weight *weight,
-                             int64_t matrix);
+// Its relative RMS: NaN until it is measured, and infinite if it is unreadable or not finite.
+float ledger_matrix_error(const Ledger *ledger, Gauge gauge, const Weight *weight, int64_t matrix);
 
 // `error` is NULL for a weight that could not be read.
 void ledger_put_weight(Ledger *ledger, Gauge gauge, const Weight *weight, const WeightError *error);

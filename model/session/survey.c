@@ -133,22 +133,20 @@ static void take_tried_matrix(void *context, const Weight *weight, int64_t matri
     job_unlock(surveyor->job);
 }
 
-// The linear layers of a selection, or all of it if it has none or was chosen by name.
-static Selection worth_trying(const Request *request) {
-    const Selection *all = &request->selection;
-    Selection chosen = {NEW(const Weight *, all->count), 0, all->expert};
-    for (int64_t i = 0; i < all->count && !request->session->source.glob_count; i++)
-        if (weight_is_linear(all->weights[i]))
-            chosen.weights[chosen.count++] = all->weights[i];
+Selection survey_worth_trying(const Session *session, Selection all) {
+    Selection chosen = {NEW(const Weight *, all.count), 0, all.expert};
+    for (int64_t i = 0; i < all.count && !session->source.glob_count; i++)
+        if (weight_is_linear(all.weights[i]))
+            chosen.weights[chosen.count++] = all.weights[i];
     if (chosen.count == 0)
-        for (; chosen.count < all->count; chosen.count++)
-            chosen.weights[chosen.count] = all->weights[chosen.count];
+        for (; chosen.count < all.count; chosen.count++)
+            chosen.weights[chosen.count] = all.weights[chosen.count];
     return chosen;
 }
 
 static bool try_targets(Surveyor *surveyor) {
     const Request *request = surveyor->request;
-    const Selection selection = worth_trying(request);
+    const Selection selection = survey_worth_trying(request->session, request->selection);
     Trial trial = {.ranges = request->session->ranges,
                    .selection = &selection,
                    .ties = request->ties,

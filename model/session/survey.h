@@ -31,8 +31,12 @@ typedef struct {
     Error problem;                    // of the first unreadable weight
 } Survey;
 
-// `selection` must last as long as the session. A trial of several weights takes the linear layers
-// among them, unless --match chose them. `targets` has a bit for each target index.
+// The linear layers of a selection, or all of it if it has none or --match chose it. Free `weights`
+// afterwards.
+Selection survey_worth_trying(const Session *session, Selection all);
+
+// `selection` must last as long as the session. A trial takes the weights in it that are worth
+// trying. `targets` has a bit for each target index.
 Job *survey_want(Jobs *jobs, Session *session, Selection selection, Gauge gauge);
 Job *survey_want_targets(Jobs *jobs, Session *session, Selection selection, uint32_t targets,
                          Ties ties);

@@ -6,7 +6,9 @@
 extern const BrowserView tree_view;
 extern const BrowserView block_view;
 extern const BrowserView histogram_view;
+extern const BrowserView heatmap_view;
 extern const BrowserView transcode_view;
+extern const BrowserView error_map_view;
 extern const BrowserView help_view;
 
 // Those that have a tab, in order.

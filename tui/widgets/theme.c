@@ -6,7 +6,7 @@
 
 #include "quant/basics.h"
 
-enum { OWN = -1, DARK_TEXT = 16, DEEP_GREEN = 29, DAMAGE = 201 };
+enum { OWN = -1, DARK_TEXT = 16, DEEP_GREEN = 29, DAMAGE = 201, MARKER = 51 };
 
 static const struct {
     int32_t colour, on_dark, basic; // on the terminal's background, on ours, and of eight colours
@@ -80,6 +80,11 @@ Ink theme_fill_ink(Style style, bool is_whole_cell) {
 
 int32_t theme_excess_colour(Style style) {
     return style == STYLE_COUNTERPART ? DEEP_GREEN : styles[style].on_dark;
+}
+
+Ink theme_marker_ink(void) {
+    return theme_has_ramps() ? (Ink){DARK_TEXT, MARKER, A_BOLD}
+                             : theme_ink(STYLE_CURSOR, BACKDROP_NONE);
 }
 
 int32_t theme_ramp_colour(Ramp ramp, double share) {
