@@ -104,7 +104,7 @@ static void divide_stack(const Plan *plan, Conversion *conversion) {
     if (layout == LAYOUT_GPT_OSS || !weight_is_stack(weight))
         return;
     const bool bare = !*span_end(module_of(weight));
-    conversion->input_major = layout == LAYOUT_MODELOPT && bare &&
+    conversion->input_major = layout == LAYOUT_MODELOPT && bare && is_named_stack(weight) &&
                               (gpt_oss || span_among(architecture, WORDS("llama4", "llama4_text")));
     conversion->per_expert = !conversion->input_major && is_named_stack(weight);
     if (conversion->per_expert && span_is(span_last(module_of(weight), '.'), "gate_up_proj")) {

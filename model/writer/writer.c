@@ -7,14 +7,16 @@
 #include "model/writer/staging.h"
 #include "model/writer/stream.h"
 
+static bool opened_soundly(const Checkpoint *checkpoint, const char *otherwise, Error *error) {
+    for (int64_t i = 0; i < checkpoint->findings.count; i++)
+        if (checkpoint->findings.items[i].severity == SEVERITY_ERROR)
+            return error_set(error, "%s: %s", otherwise, checkpoint->findings.items[i].message);
+    return true;
+}
+
 static bool check_source(const Checkpoint *source, const Selection *selection, Error *error) {
-    for (int64_t i = 0; i < source->findings.count; i++) {
-        const Finding *finding = &source->findings.items[i];
-        const char *place = finding->file ? finding->file : finding->weight;
-        if (finding->severity == SEVERITY_ERROR)
-            return error_set(error, "the source is damaged (%s): %s", place ? place : finding->kind,
-                             finding->message);
-    }
+    if (!opened_soundly(source, "the source is damaged", error))
+        return false;
     for (int64_t i = 0; i < selection->count; i++)
         if (selection->weights[i]->problem)
             return error_set(error, "%s cannot be read: %s", selection->weights[i]->name,
@@ -27,6 +29,16 @@ static bool check_unchanged(const Checkpoint *source, Error *error) {
         if (shard_changed(&source->shards[i]))
             return error_set(error, "%s changed while it was read", source->shards[i].path);
     return true;
+}
+
+// An unusual name could be grouped otherwise once its scales stand beside it.
+static bool check_result(const Runner *runner, const char *folder, Error *error) {
+    Checkpoint *result = checkpoint_open(&folder, 1, runner->threads, error);
+    if (!result)
+        return false;
+    const bool sound = opened_soundly(result, "it would not read back in this layout", error);
+    checkpoint_close(result);
+    return sound;
 }
 
 // Better said now than an hour into the work. Some file systems report no size at all.
@@ -51,7 +63,7 @@ static WriteOutcome fill(const Runner *runner, Plan *plan, const Declaration *de
     if (!check_unchanged(plan->source, error))
         return WRITE_BAD_SOURCE;
     if (!side_files_write(plan, declaration, folder, error) ||
-        !output_finish(&plan->output, folder, error))
+        !output_finish(&plan->output, folder, error) || !check_result(runner, folder, error))
         return WRITE_FAILED;
     if (runner->progress->cancelled) {
         error_set(error, "cancelled");

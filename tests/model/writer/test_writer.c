@@ -298,6 +298,18 @@ TEST(gpt_oss_keeps_its_layout_or_goes_exactly_to_nvfp4) {
     checkpoint_close(source);
 }
 
+TEST(gpt_oss_as_first_released_is_converted_too) {
+    Builder file = {0};
+    builder_random(&file, "block.0.mlp.mlp1_weight.blocks", "U8", SHAPE(2, 8, 3, 16), 1);
+    add_exponents(&file, "block.0.mlp.mlp1_weight.scales", "U8", SHAPE(2, 8, 3), 6);
+    Checkpoint *source = open_model(&file, "first-release", NULL);
+    checkpoint_close(written(source, &(Job){"nvfp4", .exact = true}));
+    Checkpoint *result = written(source, &(Job){"mxfp4:noclip", .exact = true});
+    assert_stored(result, "block.0.mlp.mlp1_weight.scales", "U8", SHAPE(2, 8, 3));
+    checkpoint_close(result);
+    checkpoint_close(source);
+}
+
 static void add_fp8(Builder *file, const char *name, Shape shape) {
     uint8_t *codes = builder_random(file, name, "F8_E4M3", shape, 9);
     for (int64_t i = 0; i < shape_count(&shape); i++)
@@ -493,6 +505,7 @@ int main(void) {
         cmocka_unit_test(stacks_become_separate_experts),
         cmocka_unit_test(input_major_stacks_are_blocked_along_their_inputs),
         cmocka_unit_test(gpt_oss_keeps_its_layout_or_goes_exactly_to_nvfp4),
+        cmocka_unit_test(gpt_oss_as_first_released_is_converted_too),
         cmocka_unit_test(deepseek_is_converted_in_its_own_layout),
         cmocka_unit_test(an_inexact_result_is_measured_but_not_kept),
         cmocka_unit_test(block_fp8_keeps_its_layout),
