@@ -62,6 +62,16 @@ static void finish_device(Invocation *invocation) {
     device_destroy(device);
 }
 
+// What a merge of per-shard runs needs, to see that none is missing.
+static void emit_shards(Emitter *json, const Checkpoint *checkpoint) {
+    emit_array(json, "shards");
+    for (int64_t i = 0; i < checkpoint->shard_count; i++)
+        if (checkpoint->shards[i].asked)
+            emit_text(json, NULL, checkpoint->shards[i].name);
+    emit_close(json);
+    emit_integer(json, "model_shards", checkpoint->shard_count + checkpoint->hidden_shards);
+}
+
 Status command_flush(Status status) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
@@ -90,6 +100,8 @@ Status command_run(const Arguments *arguments, Status (*run)(Invocation *invocat
     emit_unwind(&json);
     if (invocation.json && (emit_started(&json) || status != STATUS_FAILED))
         emit_text_if_any(&json, "error", message);
+    if (emit_started(&json) && invocation.checkpoint && invocation.checkpoint->partial)
+        emit_shards(&json, invocation.checkpoint);
     finish_device(&invocation);
     if (emit_started(&json))
         emit_finish(&json);

@@ -1,5 +1,6 @@
 #include "tui/commands/inputs.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "model/reading.h"
@@ -58,10 +59,13 @@ static bool select_linear_layers(Invocation *invocation) {
                      invocation->checkpoint->name);
 }
 
+// In a run on one shard, the weights of the others count too.
 static bool any_match(const Checkpoint *checkpoint, Texts globs) {
-    const Selection selection = checkpoint_select(checkpoint, globs.items, globs.count, -1);
-    free(selection.weights);
-    return selection.count > 0;
+    for (int64_t i = 0; i < checkpoint->weight_names.count; i++)
+        for (int32_t glob = 0; glob < globs.count; glob++)
+            if (fnmatch(globs.items[glob], checkpoint->weights[i].name, 0) == 0)
+                return true;
+    return false;
 }
 
 static bool select_matching(Invocation *invocation) {
@@ -72,9 +76,10 @@ static bool select_matching(Invocation *invocation) {
         checkpoint_select(checkpoint, globs.items, globs.count, invocation->selection.expert);
     if (globs.count == 0)
         return arguments->command != COMMAND_TRANSCODE || select_linear_layers(invocation);
-    // Weights that damage hides, or that only the reference has, are a result and no slip.
+    // Weights that damage hides, or that only the reference or other shards have, are no slip.
     if (invocation->selection.count > 0 || checkpoint->incomplete ||
         option_given(arguments, OPTION_STORED) ||
+        (arguments->command != COMMAND_LS && any_match(checkpoint, globs)) ||
         (arguments->command == COMMAND_COMPARE && any_match(invocation->reference, globs)))
         return true;
     return error_set(&invocation->error,
