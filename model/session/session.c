@@ -7,6 +7,11 @@ typedef struct KeptSelection {
     struct KeptSelection *next;
 } KeptSelection;
 
+typedef struct Blame {
+    Mark mark;
+    int32_t finding; // the first of the gravest; -1 for none
+} Blame;
+
 static bool apply_readings(Session *session, const AppliedReading *applied, Error *error) {
     if (!applied)
         return true;
@@ -76,7 +81,7 @@ static void take_stock(Session *session) {
     session->ranges = ranges_create(checkpoint);
     session->outline = outline_of_weights(&session->selection);
     session->ledger.checkpoint = checkpoint;
-    session->marks = ARENA_NEW(&session->arena, uint8_t, checkpoint->weight_count);
+    session->blames = ARENA_NEW(&session->arena, Blame, checkpoint->weight_count);
     session->everything = ARENA_NEW(&session->arena, const Weight *, checkpoint->weight_count);
     for (int64_t i = 0; i < checkpoint->weight_count; i++)
         session->everything[i] = &checkpoint->weights[i];
@@ -137,10 +142,10 @@ void session_clear_findings(Session *session) {
     session->checked = false;
     session->findings_version++;
     for (int64_t i = 0; i < checkpoint->weight_count; i++)
-        session->marks[i] = checkpoint->weights[i].problem ? MARK_WARNING : MARK_NONE;
+        session->blames[i] = (Blame){checkpoint->weights[i].problem ? MARK_WARNING : MARK_NONE, -1};
     for (int64_t i = 0; i < checkpoint->tensor_count; i++)
         if (checkpoint->tensors[i].lost && checkpoint->tensors[i].weight >= 0)
-            session->marks[checkpoint->tensors[i].weight] = MARK_ERROR;
+            session->blames[checkpoint->tensors[i].weight].mark = MARK_ERROR;
 }
 
 static int64_t blamed_weight(const Checkpoint *checkpoint, const Finding *finding) {
@@ -160,13 +165,19 @@ void session_add_finding(Session *session, const Finding *finding) {
                       : finding->severity == SEVERITY_WARNING ? MARK_WARNING
                                                               : MARK_NONE;
     const int64_t weight = blamed_weight(session->checkpoint, finding);
-    if (weight >= 0 && session->marks[weight] < mark)
-        session->marks[weight] = (uint8_t)mark;
+    if (weight >= 0 && session->blames[weight].mark < mark)
+        session->blames[weight] = (Blame){mark, (int32_t)(session->findings.count - 1)};
+}
+
+const Finding *session_worst_finding(const Session *session, const Weight *weight) {
+    const int64_t number = weight_number(session->checkpoint, weight);
+    const int32_t finding = number < 0 ? -1 : session->blames[number].finding;
+    return finding < 0 ? NULL : &session->findings.items[finding];
 }
 
 Mark session_mark(const Session *session, const Weight *weight) {
     const int64_t number = weight_number(session->checkpoint, weight);
-    return number < 0 ? MARK_NONE : (Mark)session->marks[number];
+    return number < 0 ? MARK_NONE : session->blames[number].mark;
 }
 
 Selection session_select(Session *session, const Weight *const *weights, int64_t count) {

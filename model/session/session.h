@@ -50,7 +50,7 @@ typedef struct {
     int64_t errors, warnings;
     int64_t findings_version; // grows with each change
     bool checked;             // a full check has run to its end
-    uint8_t *marks;           // a Mark for each weight
+    struct Blame *blames;     // for each weight
 
     const Weight **everything; // for selections of one
     struct KeptSelection *kept;
@@ -63,6 +63,9 @@ void session_close(Session *session);
 void session_clear_findings(Session *session);
 void session_add_finding(Session *session, const Finding *finding);
 Mark session_mark(const Session *session, const Weight *weight);
+
+// The first of its gravest warnings or errors, or NULL. It moves when a finding is added.
+const Finding *session_worst_finding(const Session *session, const Weight *weight);
 
 // Selections that last as long as the session. The same weights always give the same pointer, so
 // a selection can be part of a job's request.

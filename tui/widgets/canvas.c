@@ -238,6 +238,12 @@ void draw_heading(Area *area, const char *format, ...) {
     pen_repeat(&pen, STYLE_FAINT, "─", pen_room(&pen));
 }
 
+void draw_fact(Area *area, const char *label, Style style, const char *text) {
+    Pen pen = pen_next(area);
+    pen_text(&pen, STYLE_MUTED, "%s", label);
+    pen_right(&pen, pen_room(&pen), style, "%s", text);
+}
+
 static Area centred(Area area, int32_t rows, int32_t cols) {
     area_take_top(&area, (area.rows - rows) / 2);
     area_take_left(&area, (area.cols - cols) / 2);

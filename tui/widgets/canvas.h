@@ -56,6 +56,7 @@ void pen_fact(Pen *pen, const char *label, Style style, const char *format, ...)
 // Each takes lines from the top of the area. A paragraph wraps, at spaces where it can.
 void draw_paragraph(Area *area, Style style, const char *format, ...) PRINTF(3);
 void draw_heading(Area *area, const char *format, ...) PRINTF(2);
+void draw_fact(Area *area, const char *label, Style style, const char *text); // at either end
 
 // For an area that has nothing else to show.
 void draw_notice(Area area, Style style, const char *format, ...) PRINTF(3);

@@ -51,12 +51,6 @@ void block_draw_sparkline(const BlockView *view, const Browser *browser, Pen pen
                      figures_of(&view->block, &browser->place).columns);
 }
 
-static void draw_fact(Area *pane, const char *label, Style style, const char *text) {
-    Pen pen = pen_next(pane);
-    pen_text(&pen, STYLE_MUTED, "%s", label);
-    pen_right(&pen, pen_room(&pen), style, "%s", text);
-}
-
 static void draw_histogram(Area *pane, const BlockFigures *figures, int32_t rows) {
     Area plot = area_take_top(pane, rows);
     area_take_left(&plot, (plot.cols - BINS) / 2);

@@ -64,6 +64,7 @@ static void filter(Tree *tree) {
     }
     for (int32_t node = 0; node < tree->outline->node_count; node++)
         tree->branches[node] = (Branch){0};
+    tree->mix.count = 0;
 }
 
 static Totals totals_of_item(const Tree *tree, int32_t index) {

@@ -30,6 +30,12 @@ typedef struct {
     bool is_toggled;  // a group is open, and a folded leaf closed, unless this is set
 } Branch;
 
+// The formats under a node, the largest first.
+typedef struct {
+    int32_t node, count;
+    Totals shares[64];
+} FormatMix;
+
 // A row shows a chain of nodes from `top` down to `node`, or else one item.
 typedef struct {
     int32_t top, node;
@@ -51,6 +57,7 @@ typedef struct {
     Branch *branches;
     bool *passes; // for each item
     Arena numbers;
+    FormatMix mix; // that was last shown
     Row *rows;
     int64_t row_count, row_capacity;
     int32_t item; // that the cursor's row stands for; -1 if there is none
