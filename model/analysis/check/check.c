@@ -17,7 +17,8 @@ static void read_declaration(Checker *checker) {
     declaration_read(declaration, checker->checkpoint);
     for (int64_t i = 0; declaration->method && i < checker->record_count; i++) {
         Record *record = &checker->records[i];
-        if (record->readable && (record->linear || weight_is_quantised(record->weight)))
+        if (record->readable && (record->linear || record->name_kind == NAME_HEAD ||
+                                 weight_is_quantised(record->weight)))
             record->declared = declaration_of(declaration, record->weight);
     }
     for (int64_t i = 0; !declaration_is_sure(declaration) && i < checker->record_count; i++)
@@ -51,6 +52,7 @@ static const struct {
     {read_declaration, ALWAYS},
     {rule_missing_layer, ALWAYS},
     {rule_missing_companion, ALWAYS},
+    {rule_missing_codes, ALWAYS},
     {rule_shape_mismatch, ALWAYS},
     {rule_config_mismatch, ALWAYS},
     {rule_missing_partner, ALWAYS},
@@ -64,6 +66,7 @@ static const struct {
     {rule_zero_scale, FULL},
     {rule_implausible_magnitude, FULL},
     {rule_fused_scale_mismatch, COMPARING},
+    {rule_turned_shape, ALWAYS},
     {rule_empty_expert, FULL},
     {rule_outlier, FULL},
     {rule_high_error, COMPARING},

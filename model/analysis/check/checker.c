@@ -4,23 +4,25 @@
 #include "model/analysis/check/report.h"
 
 static void describe_weights(Checker *checker) {
-    NameTable families = {0};
-    Arena patterns = {0};
+    const Record **firsts = NEW(const Record *, checker->record_count); // by family
     for (int64_t i = 0; i < checker->record_count; i++) {
         const Weight *weight = &checker->checkpoint->weights[i];
         const Role role = role_of(weight->name);
-        int64_t first = name_table_find(&families, role.pattern);
-        if (first < 0)
-            first = name_table_add(&families,
-                                   arena_text(&patterns, role.pattern, strlen(role.pattern)), i);
-        const Record *sibling = first < i ? &checker->records[first] : NULL;
+        int64_t family = name_table_find(&checker->families, role.pattern);
+        const Record *sibling = family < 0 ? NULL : firsts[family];
+        if (!sibling) {
+            const char *pattern =
+                arena_text(&checker->patterns, role.pattern, strlen(role.pattern));
+            family = name_table_add(&checker->families, pattern, checker->family_count++);
+            firsts[family] = &checker->records[i];
+        }
         const bool alike = sibling && sibling->weight->scheme == weight->scheme &&
                            shape_equal(&sibling->weight->shape, &weight->shape);
         checker->records[i] = (Record){
             .weight = weight,
             .layer = role.layer,
             .expert = role.expert,
-            .family = sibling ? sibling->family : checker->family_count++,
+            .family = family,
             .name_kind = sibling ? sibling->name_kind : name_kind(weight->name),
             .linear = alike ? sibling->linear : weight_is_linear(weight),
             .readable = weight->scheme && !weight->problem,
@@ -28,8 +30,19 @@ static void describe_weights(Checker *checker) {
             .level = 1,
         };
     }
-    name_table_free(&families);
-    arena_free(&patterns);
+    free(firsts);
+}
+
+// A model may have several tables of tokens, as for speech or for images.
+static const Record *largest_embedding(const Checker *checker) {
+    const Record *largest = NULL;
+    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++)
+        if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->weight->shape.rank == 2 &&
+            at->weight->scheme && name_is_token_embedding(at->weight->name) &&
+            !name_is_auxiliary(at->weight->name) &&
+            (!largest || at->weight->rows > largest->weight->rows))
+            largest = at;
+    return largest && largest->readable ? largest : NULL;
 }
 
 void checker_start(Checker *checker, const Runner *runner, const CheckRequest *request) {
@@ -46,6 +59,7 @@ void checker_start(Checker *checker, const Runner *runner, const CheckRequest *r
         .tally = NEW(Tally, 1),
     };
     describe_weights(checker);
+    checker->embedding = largest_embedding(checker);
     for (int64_t i = 0; i < request->selection->count; i++)
         checker_record(checker, request->selection->weights[i])->selected = true;
 }
@@ -56,7 +70,11 @@ void checker_free(Checker *checker) {
             reader_destroy(checker->workspaces[thread]->reader);
         free(checker->workspaces[thread]);
     }
+    for (int64_t i = 0; i < checker->record_count; i++)
+        free(checker->records[i].states);
     declaration_release(&checker->declaration);
+    name_table_free(&checker->families);
+    arena_free(&checker->patterns);
     free(checker->misfits);
     free(checker->workspaces);
     free(checker->failed_shards);
@@ -121,20 +139,20 @@ bool record_is_learnt_matrix(const Record *record) {
            element_fields(weight->scheme->planes[PLANE_CODES].element).exponent > 0;
 }
 
-void range_cover(MatrixRange *range, MatrixRange other) {
-    if (range_is_empty(*range))
-        *range = other;
-    else if (!range_is_empty(other))
-        *range = (MatrixRange){min_i64(range->first, other.first), max_i64(range->end, other.end)};
+void record_mark(Record *record, MatrixRange matrices, MatrixState state) {
+    if (weight_values(record->weight) == 0)
+        return;
+    if (!record->states)
+        record->states = NEW(uint8_t, record->weight->matrices);
+    for (int64_t i = matrices.first; i < min_i64(matrices.end, record->weight->matrices); i++)
+        record->states[i] = (uint8_t)max_i64(record->states[i], state);
 }
 
 void spot_merge(Spot *into, const Spot *from) {
-    if (into->count == 0) {
+    const int64_t count = into->count + from->count;
+    if (into->count == 0 || (from->count > 0 && from->offset < into->offset))
         *into = *from;
-        return;
-    }
-    into->count += from->count;
-    range_cover(&into->matrices, from->matrices);
+    into->count = count;
 }
 
 bool weight_is_quantised(const Weight *weight) {

@@ -30,8 +30,14 @@ typedef struct {
     const Tensor *tensor;
     int64_t offset, count;
     double value;
-    MatrixRange matrices;
 } Spot;
+
+// How far the findings so far account for wrong values in a matrix.
+typedef enum {
+    MATRIX_SOUND,
+    MATRIX_FLAWED, // a warning explains a high error
+    MATRIX_BROKEN, // an error explains any wrong value, so that none is reported again
+} MatrixState;
 
 // What is known about one weight.
 typedef struct {
@@ -43,14 +49,13 @@ typedef struct {
     bool selected, linear, readable;
     atomic_bool failed; // a read of it failed, or would
     uint32_t reported;  // a bit for each kind
-    MatrixRange broken; // where an error explains wrong values, so that they are not reported again
-    MatrixRange flawed; // where a warning explains a high error
+    uint8_t *states;    // a MatrixState for each matrix; NULL while all are sound
     // Left by the scans for later rules. Each is of the weight's worst matrix.
-    double spread;    // about its largest magnitude over a typical one
-    double level;     // more than its typical magnitude
-    bool weighed;     // its magnitude has been judged
-    bool repeats;     // its codes repeat, as in a matrix of zeros
-    Spot zero_scales; // zero or negative block scales over values that are not zero
+    double spread;     // about its largest magnitude over a typical one
+    double level;      // more than its typical magnitude
+    bool weighed;      // its magnitude has been judged
+    bool may_be_empty; // it looked like a matrix of zeros
+    Spot zero_scales;  // zero or negative block scales over values that are not zero
 } Record;
 
 enum { SAMPLE_VALUES = 1 << 16 };
@@ -70,9 +75,13 @@ typedef struct {
     CheckSummary *summary;
     Record *records; // one for each weight of the checkpoint, selected or not
     int64_t record_count, family_count;
+    NameTable families; // from a role's pattern to its family
+    Arena patterns;
+    const Record *embedding; // the largest table of tokens, or NULL
     Declaration declaration;
     bool whole;          // every weight is selected
     bool *failed_shards; // a read of these has failed, and that has been reported
+    bool layers_counted; // against a number in the config
     bool layers_missing; // and that has been reported
     bool codes_scanned;
     int64_t compared, uncompared, checksums;
@@ -104,10 +113,6 @@ Workspace *checker_workspace(const Checker *checker, int32_t thread);
 const Tally *checker_measure(Checker *checker, Record *record, const Measurement *measurement);
 const StatsTally *checker_stats(Checker *checker, Record *record, int64_t matrix, Facet facet);
 
-static inline bool range_holds(MatrixRange range, int64_t matrix) {
-    return range.first <= matrix && matrix < range.end;
-}
-
 static inline bool range_is_empty(MatrixRange range) {
     return range.first == range.end;
 }
@@ -117,18 +122,21 @@ static inline bool checker_sees_all(const Checker *checker) {
     return !checker->checkpoint->partial && !checker->checkpoint->incomplete;
 }
 
-// Whether a finding already accounts for wrong values in a matrix.
-static inline bool record_is_explained(const Record *record, int64_t matrix) {
-    return range_holds(record->broken, matrix) || range_holds(record->flawed, matrix);
+static inline MatrixRange one_matrix(int64_t matrix) {
+    return (MatrixRange){matrix, matrix + 1};
 }
+
+static inline MatrixState record_state(const Record *record, int64_t matrix) {
+    return record->states ? (MatrixState)record->states[matrix] : MATRIX_SOUND;
+}
+
+// A state only ever worsens.
+void record_mark(Record *record, MatrixRange matrices, MatrixState state);
 
 // Not a vector, a mask or a table of integers, which may hold anything by design.
 bool record_is_learnt_matrix(const Record *record);
 
-// Widens a range so that it covers another.
-void range_cover(MatrixRange *range, MatrixRange other);
-
-// `from` lies later than `into`.
+// Adds the counts, and keeps the earlier place.
 void spot_merge(Spot *into, const Spot *from);
 
 // Whether it has scales or the like. A weight whose layout is unknown is neither this nor plain.

@@ -21,7 +21,8 @@ static void describe_tested(const Checker *checker, char *list) {
     const CheckSummary *summary = checker->summary;
     const int64_t checked = summary->weights - summary->unchecked;
     add(list, true, "files and headers");
-    add(list, checker->checkpoint->config || checker->declaration.method, "the configuration");
+    add(list, checker->checkpoint->config || checker->declaration.method || checker->layers_counted,
+        "the configuration");
     add(list, checked > 0,
         counted(checker->request->quick ? "the scales of " : "every scale and value of ", checked,
                 "weight", "")
@@ -35,15 +36,16 @@ static void describe_tested(const Checker *checker, char *list) {
 static void describe_untested(const Checker *checker, bool has_super_blocks, char *list) {
     const CheckRequest *request = checker->request;
     const CheckSummary *summary = checker->summary;
-    const bool counts_layers = checker->checkpoint->config || has_super_blocks;
     add(list, summary->unchecked > 0,
         counted("", summary->unchecked, "weight", " that could not be read or decoded").text);
     add(list, !checker->whole,
         counted("", checker->record_count - summary->weights, "weight", " not selected").text);
     add(list, request->selection->expert >= 0, "the other experts of each stack");
     add(list, checker->checkpoint->partial, "the other shards");
-    add(list, !counts_layers || !checker->whole || !checker_sees_all(checker),
-        counts_layers ? "whether a layer is missing" : "whether a layer is missing (no config)");
+    add(list, !checker->layers_counted,
+        checker->whole && checker_sees_all(checker)
+            ? "whether a layer is missing (no config counts them)"
+            : "whether a layer is missing");
     add(list, !declaration_is_sure(&checker->declaration),
         "which layers the config declares (its patterns are too many or too intricate)");
     add(list, request->quick,

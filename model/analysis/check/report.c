@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "model/analysis/check/group_map.h"
+
 static const char *const kind_names[KIND_COUNT] = {
     [KIND_CHECKSUM_MISMATCH] = "checksum-mismatch",
     [KIND_MISSING_LAYER] = "missing-layer",
@@ -91,23 +93,37 @@ Finding at_tensor(const Tensor *tensor) {
                      .offset = tensor->offset};
 }
 
-Finding at_matrix(const Weight *weight, int64_t matrix) {
-    Finding finding = at_tensor(weight->parts[PLANE_CODES]);
-    finding.offset += matrix * weight->scheme->planes[PLANE_CODES].matrix_bytes;
+Finding at_plane(const Weight *weight, PlaneRole role, int64_t matrix) {
+    Finding finding = at_tensor(weight->parts[role]);
+    finding.offset += matrix * weight->scheme->planes[role].matrix_bytes;
     finding.has_expert = weight_is_stack(weight);
     finding.expert = matrix;
     return finding;
 }
 
 Finding at_value(const Weight *weight, int64_t flat) {
-    Finding finding = at_matrix(weight, flat / (weight->rows * weight->cols));
+    Finding finding = at_plane(weight, PLANE_CODES, flat / (weight->rows * weight->cols));
     finding.has_index = true;
     finding.index = shape_index(&weight->shape, flat);
     return finding;
 }
 
+// The first value that a spot affects, or -1.
+static int64_t first_affected(const Weight *weight, const Spot *spot) {
+    int64_t flat = weight_index_of_byte(weight, spot->tensor, spot->offset);
+    GroupMap map = {0};
+    Error ignored; // the scan of the map reports it
+    if (flat >= 0 && spot->tensor == weight->parts[PLANE_SCALES] &&
+        group_map_read(&map, weight, flat / (weight->rows * weight->cols), &ignored) && map.bytes) {
+        const int64_t col = group_map_first(&map, group_of_scale(weight, spot->offset));
+        flat = col < weight->cols ? round_down(flat, weight->cols) + col : flat;
+    }
+    free(map.bytes);
+    return flat;
+}
+
 Finding at_spot(const Weight *weight, const Spot *spot) {
-    const int64_t flat = weight_index_of_byte(weight, spot->tensor, spot->offset);
+    const int64_t flat = first_affected(weight, spot);
     Finding finding = flat < 0 ? at_tensor(spot->tensor) : at_value(weight, flat);
     finding.tensor = spot->tensor->name;
     finding.file = spot->tensor->shard->name;

@@ -16,9 +16,9 @@ void report_unreadable(Checker *checker, Record *record, const Shard *shard, con
 
 bool record_has(const Record *record, FindingKind kind);
 
-// Places: a tensor, one matrix of a weight, one value of a matrix, and a bad field.
+// Places: a tensor, a plane of one matrix, one value, and a bad field.
 Finding at_tensor(const Tensor *tensor);
-Finding at_matrix(const Weight *weight, int64_t matrix);
+Finding at_plane(const Weight *weight, PlaneRole role, int64_t matrix);
 Finding at_value(const Weight *weight, int64_t flat);
 Finding at_spot(const Weight *weight, const Spot *spot);
 

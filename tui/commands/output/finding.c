@@ -4,6 +4,7 @@
 
 #include "model/analysis/check/check.h"
 #include "model/analysis/check/fold.h"
+#include "model/container/names.h"
 #include "tui/text.h"
 
 enum { FINDING_INDENT = 4 };
@@ -18,6 +19,8 @@ static void print_place(const FindingGroup *group, const Finding *first) {
         print_part(STYLE_FAINT, " expert %" PRId64, first->expert);
     if (first->has_index)
         print_part(STYLE_FAINT, " %s", text_index(&first->index).text);
+    if (first->weight && first->tensor && strcmp(first->weight, first->tensor) != 0)
+        print_part(STYLE_FAINT, " (%s)", after_last(first->tensor, '.'));
     if (first->file && first->file != finding_subject(first))
         print_part(STYLE_FAINT, " in %s", first->file);
     if (first->has_offset)

@@ -81,6 +81,8 @@ static Recipe modelopt_recipe(const cJSON *settings) {
                         strncasecmp(algorithm, "w4", 2) == 0;
     Recipe recipe = narrow ? grouped(4, number_in(settings, "group_size"))
                            : (Recipe){.bits = strchr(algorithm, '8') ? 8 : 0};
+    if (strncasecmp(algorithm, "mxfp", 4) == 0)
+        recipe = grouped(recipe.bits, 32);
     recipe.static_activations = !strcasecmp(algorithm, "nvfp4") || !strcasecmp(algorithm, "fp8") ||
                                 !strcasecmp(algorithm, "nvfp4_awq");
     return recipe;
@@ -105,6 +107,8 @@ static Recipe compressed_tensors_recipe(const cJSON *group) {
     const cJSON *inputs = json_member(group, "input_activations");
     const char *strategy = text_in(weights, "strategy");
     Recipe recipe = grouped(number_in(weights, "num_bits"), number_in(weights, "group_size"));
+    if (same_text(strategy, "channel"))
+        recipe = grouped(recipe.bits, WHOLE_AXIS);
     if (same_text(strategy, "block"))
         recipe = in_blocks(recipe, json_member(weights, "block_structure"));
     recipe.zero_points = cJSON_IsFalse(json_member(weights, "symmetric"));

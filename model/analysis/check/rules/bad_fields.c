@@ -2,6 +2,7 @@
 // zeros.
 #include <inttypes.h>
 
+#include "model/analysis/check/group_map.h"
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 #include "model/analysis/check/scan/chunk.h"
@@ -25,8 +26,7 @@ void report_invalid_fields(Checker *checker, const Source *source, const Spot *s
     const Finding place = at_spot(record->weight, spot);
     const Phrase value = phrase_value(spot->value);
     const Phrase others = phrase_first_of(spot->count);
-    if (source->role != PLANE_COUNT)
-        range_cover(&record->broken, spot->matrices);
+
     if (source->holds == HOLDS_WHOLE_SCALES) {
         report_whole_scale(checker, source, spot);
     } else if (source->holds == HOLDS_GROUPS) {
@@ -50,7 +50,7 @@ void report_invalid_fields(Checker *checker, const Source *source, const Spot *s
 }
 
 void report_zero_runs(Checker *checker, Record *record, const Spot *spot) {
-    range_cover(&record->flawed, spot->matrices);
+
     report(checker, record, KIND_ZERO_RUN, SEVERITY_WARNING, at_spot(record->weight, spot),
            "%" PRId64 " bytes are zero, in runs of %d or more, so that part of the matrix is lost. "
            "A download or a write left a hole: fetch the file again, unless it was pruned.",
@@ -63,7 +63,7 @@ void rule_zero_scale(Checker *checker) {
         const Spot *spot = &record->zero_scales;
         if (spot->count == 0 || record_has(record, KIND_MISREAD))
             continue;
-        range_cover(&record->flawed, spot->matrices);
+
         report(checker, record, KIND_BAD_SCALE, SEVERITY_WARNING, at_spot(record->weight, spot),
                spot->value < 0
                    ? "A block scale is negative%s. Software negates its block and tensor cores "
@@ -71,37 +71,5 @@ void rule_zero_scale(Checker *checker) {
                    : "A block scale is zero over codes that are not%s, so that block reads as "
                      "zeros. The scale underflowed when it was rounded, or its bytes were wiped.",
                phrase_first_of(spot->count).text);
-    }
-}
-
-// The scan misses an expert that is smaller than a run, or whose code for zero is not zero bytes.
-void rule_empty_expert(Checker *checker) {
-    EACH_SELECTED (record, checker) {
-        const bool is_expert = record->expert >= 0 || weight_is_stack(record->weight);
-        if (!record->linear || !is_expert || record_has(record, KIND_ZERO_RUN) ||
-            !(record->repeats || record->level == 0))
-            continue;
-        const MatrixRange matrices = checker_matrices(checker, record);
-        MatrixRange empty = {0};
-        int64_t count = 0;
-        for (int64_t matrix = matrices.first; matrix < matrices.end; matrix++) {
-            if (record_is_explained(record, matrix))
-                continue;
-            const StatsTally *stats = checker_stats(checker, record, matrix, FACET_VALUES);
-            if (!stats)
-                break;
-            if (stats->moments.zeros == record->weight->rows * record->weight->cols) {
-                range_cover(&empty, (MatrixRange){matrix, matrix + 1});
-                count++;
-            }
-        }
-        range_cover(&record->flawed, empty);
-        if (count)
-            report(
-                checker, record, KIND_ZERO_RUN, SEVERITY_WARNING,
-                at_value(record->weight, empty.first * record->weight->rows * record->weight->cols),
-                "This expert is all zeros, so the tokens routed to it get nothing. It was never "
-                "written, or the quantiser skipped it for want of calibration data.%s",
-                phrase_experts(count).text);
     }
 }

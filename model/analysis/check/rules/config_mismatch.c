@@ -69,6 +69,22 @@ static void check_quantised(Checker *checker, Record *record) {
             weight->format, declared->recipe->bits);
 }
 
+// Producers that quantise every linear module name the head among their exclusions, however
+// wrapped. A tied head is loaded from the embedding.
+static bool is_unlisted_head(const Checker *checker, const Record *record) {
+    const Declaration *declaration = &checker->declaration;
+    const Weight *weight = record->weight;
+    if (record->name_kind != NAME_HEAD || !strstr(weight->name, "lm_head.weight") ||
+        !record->readable || !scheme_is_half(weight->scheme) || !declaration->all_towers ||
+        !is_called_for(declaration, record) || declaration->excluded.count == 0 ||
+        checkpoint_setting(checker->checkpoint, "tie_word_embeddings", 0) == 1)
+        return false;
+    for (int64_t i = 0; i < declaration->excluded.count; i++)
+        if (contains_any(declaration->excluded.items[i].text, WORDS("head", "output_layer")))
+            return false;
+    return true;
+}
+
 // With nothing quantised at all, one stale config is the cause of every mismatch.
 static void check_unquantised_model(Checker *checker) {
     Record *first = NULL;
@@ -103,6 +119,8 @@ static void check_declared(Checker *checker) {
             check_quantised(checker, record);
         else if (any && is_dense(record) && is_called_for(&checker->declaration, record) &&
                  (quantised[record->family] || must_be_listed(checker, record)))
+            report_dense(checker, record);
+        else if (any && is_unlisted_head(checker, record))
             report_dense(checker, record);
     }
     free(quantised);

@@ -34,7 +34,7 @@ static bool check_group(Checker *checker, Record *leader, const Weight **members
     for (int32_t i = 0; i < count; i++) {
         const Record *record = checker_record(checker, members[i]);
         globals[i] = global_of(members[i], matrix);
-        if ((record && range_holds(record->broken, matrix)) || !(globals[i].value > 0) ||
+        if ((record && record_state(record, matrix) == MATRIX_BROKEN) || !(globals[i].value > 0) ||
             !isfinite(globals[i].value))
             return false;
     }

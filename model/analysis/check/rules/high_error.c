@@ -88,14 +88,14 @@ void rule_high_error(Checker *checker) {
         const bool unexplained =
             misfit->cause == CAUSE_UNKNOWN || (misfit->cause == CAUSE_CHANNEL_GAINS && !smoothed);
         if (unexplained && !checker_cancelled(checker) && !record_has(record, KIND_HIGH_ERROR) &&
-            !record_is_explained(record, misfit->matrix))
+            record_state(record, misfit->matrix) == MATRIX_SOUND)
             judge(checker, misfit);
     }
     for (const Misfit *misfit = checker->misfits; misfit < end && smoothed; misfit++)
         if (misfit->cause == CAUSE_CHANNEL_GAINS &&
-            !record_is_explained(misfit->record, misfit->matrix))
+            record_state(misfit->record, misfit->matrix) == MATRIX_SOUND)
             report(checker, misfit->record, KIND_MISREAD, SEVERITY_NOTE,
-                   at_matrix(misfit->record->weight, misfit->matrix),
+                   at_plane(misfit->record->weight, PLANE_CODES, misfit->matrix),
                    "A gain for each row and column takes its error against the reference from "
                    "%.2g to %.2g. AWQ and SmoothQuant move such factors between layers on "
                    "purpose; if neither was used, its scales are wrong.",

@@ -73,32 +73,35 @@ static double median_of(Checker *checker, Record *record, int64_t matrix) {
     return stats ? histogram_magnitude_quantile(&stats->values, 0.5, true) : NAN;
 }
 
+static PlaneRole widest_scale(const Scheme *scheme) {
+    if (scheme_has(scheme, PLANE_GLOBAL))
+        return PLANE_GLOBAL;
+    return scheme_has(scheme, PLANE_SCALES) ? PLANE_SCALES : PLANE_CODES;
+}
+
 static void check_weight(Checker *checker, Record *record) {
     const Weight *weight = record->weight;
     const MatrixRange matrices = checker_matrices(checker, record);
-    MatrixRange large = {0};
+    int64_t first = 0;
     double first_median = 0;
     int64_t count = 0;
     for (int64_t matrix = matrices.first; matrix < matrices.end; matrix++) {
-        if (checker_cancelled(checker) || range_holds(record->broken, matrix))
+        if (checker_cancelled(checker) || record_state(record, matrix) == MATRIX_BROKEN)
             continue;
         const double median = median_of(checker, record, matrix);
         if (!(median > median_limit))
             continue;
-        first_median = count++ ? first_median : median;
-        range_cover(&large, (MatrixRange){matrix, matrix + 1});
+        if (count++ == 0) {
+            first = matrix;
+            first_median = median;
+        }
+        record_mark(record, one_matrix(matrix), MATRIX_BROKEN);
     }
     if (count == 0)
         return;
-    range_cover(&record->broken, large);
-    Finding finding = at_matrix(weight, large.first);
-    const Tensor *global =
-        scheme_has(weight->scheme, PLANE_GLOBAL) ? weight->parts[PLANE_GLOBAL] : NULL;
-    if (global) {
-        const int64_t place = large.first * weight->scheme->planes[PLANE_GLOBAL].matrix_bytes;
-        finding = at_spot(weight, &(Spot){global, global->offset + place, .count = 0});
-    }
-    report(checker, record, KIND_IMPLAUSIBLE_MAGNITUDE, SEVERITY_ERROR, finding,
+
+    report(checker, record, KIND_IMPLAUSIBLE_MAGNITUDE, SEVERITY_ERROR,
+           at_plane(weight, widest_scale(weight->scheme), first),
            "Its median magnitude is %.2g, where trained layers stay far below %.0f. Activations "
            "overflow, and the model prints garbage. %s%s",
            first_median, median_limit,

@@ -4,6 +4,7 @@
 #include "model/analysis/check/rules/rules.h"
 #include "model/analysis/compare.h"
 #include "model/analysis/parallel.h"
+#include "model/container/names.h"
 #include "model/reading.h"
 
 static const double worth_a_trial = 1.4; // times the typical error
@@ -19,7 +20,7 @@ static void keep_misfit(void *context, const Pair *pair, int64_t matrix, const E
     const Fit fit = fit_of(&tally->sums);
     const bool has_gain = fabs(fit.gain - 1) > fmax(least_gain, fit.residual);
     const bool has_lost_row = tally->rows > 0 && tally->row_cosine_min < lost_row;
-    if (record->failed || range_holds(record->broken, matrix) ||
+    if (record->failed || record_state(record, matrix) == MATRIX_BROKEN ||
         !(fit.error > fmin(worth_a_trial * typical, error_limit(typical)) || has_gain ||
           has_lost_row))
         return;
@@ -82,7 +83,9 @@ static bool confirm_offset(Checker *checker, Misfit *misfit) {
     misfit->fitted = mean_of(checker, record, view) - mean_of(checker, record, *misfit->reference);
     const double left = sums->dd - misfit->fitted * misfit->fitted * (double)misfit->tally.count;
     misfit->residual = sqrt(fmax(left, 0) / fmax(sums->aa, sums->rr));
-    return isfinite(left) && misfit->residual <= error_limit(misfit->typical);
+    // Any constant is near the reference plus a large offset, so its pattern must be there too.
+    return isfinite(left) && misfit->residual <= error_limit(misfit->typical) &&
+           (sums->rr == 0 || is_far_better(sqrt(fmax(left, 0) / sums->rr), 1));
 }
 
 static bool is_confirmed(Checker *checker, Misfit *misfit) {
@@ -92,12 +95,22 @@ static bool is_confirmed(Checker *checker, Misfit *misfit) {
     return misfit->cause != CAUSE_UNKNOWN && misfit->cause != CAUSE_CHANNEL_GAINS;
 }
 
+// The tensor that a reading is first about.
+static PlaneRole plane_read_by(const Weight *weight, const char *reading) {
+    if (starts_with(reading, "global=") && scheme_has(weight->scheme, PLANE_GLOBAL))
+        return PLANE_GLOBAL;
+    if (starts_with(reading, "global=") || starts_with(reading, "scales="))
+        return PLANE_SCALES;
+    return starts_with(reading, "zeros=") ? PLANE_ZEROS : PLANE_CODES;
+}
+
 // `count` matrices of the weight are misread, of which `alike` as this one is.
 static void report_misread(Checker *checker, const Misfit *misfit, int64_t count, int64_t alike) {
     const Weight *weight = misfit->record->weight;
     const double error = fit_of(&misfit->tally.sums).error;
     const Phrase experts = phrase_experts(count);
-    Finding finding = at_matrix(weight, misfit->matrix);
+    const char *reading = misfit->cause == CAUSE_READING ? misfit->reading : "";
+    Finding finding = at_plane(weight, plane_read_by(weight, reading), misfit->matrix);
     finding.has_expert &= alike < weight->matrices;
     finding.count = finding.has_expert ? count : 0;
     finding.has_fitted = misfit->cause != CAUSE_READING || misfit->fitted != 1;
@@ -137,7 +150,7 @@ static Misfit *settle_weight(Checker *checker, Misfit *misfit) {
         first = first ? first : misfit;
         count++;
         alike += misfit->cause == first->cause && strcmp(misfit->reading, first->reading) == 0;
-        range_cover(&record->broken, (MatrixRange){misfit->matrix, misfit->matrix + 1});
+        record_mark(record, one_matrix(misfit->matrix), MATRIX_BROKEN);
     }
     if (first && !checker_cancelled(checker))
         report_misread(checker, first, count, alike);

@@ -96,7 +96,7 @@ static void report_missing(Checker *checker, Record *record, const char *part, c
                        : "It was lost in a conversion or a merge.");
     free(name);
     if (!at_run_time)
-        record->broken = weight_matrices(record->weight, -1);
+        record_mark(record, weight_matrices(record->weight, -1), MATRIX_BROKEN);
 }
 
 static bool holds_bytes(const Weight *weight) {

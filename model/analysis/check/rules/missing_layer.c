@@ -1,5 +1,4 @@
-// Layers and experts that the config counts, and weights that the reference has, but that are
-// absent.
+// Layers and experts that the config counts, but that are absent.
 #include <inttypes.h>
 
 #include "model/analysis/check/names.h"
@@ -63,6 +62,7 @@ static Run run_from(const Checker *checker, const Record *first, bool by_expert)
 }
 
 static void check_layers(Checker *checker, const Run *run, int64_t declared) {
+    checker->layers_counted = true;
     Gaps gaps = {0};
     for (const Record *record = run->first; record < run->end; record++)
         gaps_meet(&gaps, record->layer, declared);
@@ -164,10 +164,41 @@ static void check_experts(Checker *checker, const Run *run, int64_t declared) {
         report_experts(checker, NULL, span_less(run->path, "."), declared, gaps);
 }
 
+static int64_t declared_experts(const Checkpoint *checkpoint) {
+    return setting_among(checkpoint, WORDS("n_routed_experts", "num_local_experts", "num_experts",
+                                           "moe_num_experts"));
+}
+
+static bool holds_experts(const Record *record) {
+    const Weight *weight = record->weight;
+    return record->expert >= 0 || weight->problem || (record->linear && weight->shape.rank > 2);
+}
+
+// A layer with a router must have experts, if other layers keep theirs in a way that we know.
+static void check_routers(Checker *checker) {
+    const Record *end = checker->records + checker->record_count;
+    const int64_t declared = declared_experts(checker->checkpoint);
+    const Record *any = checker->records;
+    while (any < end && !holds_experts(any))
+        any++;
+    for (const Record *at = checker->records; any < end && declared > 0 && at < end;) {
+        const Record *router = NULL;
+        bool has_experts = false;
+        for (const int64_t layer = at->layer; at < end && at->layer == layer; at++) {
+            has_experts |= holds_experts(at);
+            if (at->name_kind == NAME_ROUTER && layer >= 0 && at->weight->shape.rank == 2 &&
+                at->weight->rows == declared)
+                router = at;
+        }
+        if (router && !has_experts)
+            report_experts(checker, NULL,
+                           span_parent(span_less(span_of(router->weight->name), ".weight"), '.'),
+                           declared, (Gaps){.count = declared});
+    }
+}
+
 static void check_lists_of_experts(Checker *checker) {
-    const int64_t declared =
-        setting_among(checker->checkpoint, WORDS("n_routed_experts", "num_local_experts",
-                                                 "num_experts", "moe_num_experts"));
+    const int64_t declared = declared_experts(checker->checkpoint);
     for (Record *at = checker->records;
          declared > 0 && at < checker->records + checker->record_count;) {
         const Run run = run_from(checker, at, true);
@@ -192,41 +223,6 @@ void rule_missing_layer(Checker *checker) {
     const int64_t errors = checker->summary->errors;
     check_lists_of_layers(checker);
     check_lists_of_experts(checker);
+    check_routers(checker);
     checker->layers_missing = checker->summary->errors > errors;
-}
-
-// Buffers that a loader computes, and that a conversion may therefore leave out.
-static bool is_derived(const char *name) {
-    return name_is_mask(name) || contains_any(name, WORDS("inv_freq", "rope_freqs", "position_ids",
-                                                          "num_batches_tracked"));
-}
-
-// Whether its absence has been reported as that of its file, its layer or its expert.
-static bool is_known_absent(const Checker *checker, const Weight *weight) {
-    return checker->checkpoint->incomplete ||
-           (checker->layers_missing && role_of(weight->name).layer >= 0);
-}
-
-void rule_missing_partner(Checker *checker) {
-    const Pairing *pairing = checker->request->pairing;
-    for (int64_t i = 0; pairing && i < pairing->unmatched_count; i++) {
-        const Unmatched *unmatched = &pairing->unmatched[i];
-        const Weight *weight = unmatched->weight;
-        const Finding finding = {.weight = weight->name};
-        if (!unmatched->in_reference) {
-            Record *record = checker_record(checker, weight);
-            const bool differs = checkpoint_weight(pairing->reference, weight->name) != NULL;
-            checker->uncompared += record->readable;
-            if (record->readable && !pairing->reference->incomplete &&
-                !record_has(record, KIND_SHAPE_MISMATCH))
-                report(checker, record, KIND_MISSING_LAYER,
-                       differs ? SEVERITY_WARNING : SEVERITY_NOTE, finding,
-                       "It was not compared: %s.", unmatched->reason);
-        } else if (!is_derived(weight->name) && !is_known_absent(checker, weight)) {
-            report(checker, NULL, KIND_MISSING_LAYER, SEVERITY_WARNING, finding,
-                   "This weight of the reference has no partner here (%s). If the model needs it, "
-                   "a loader fails or leaves it random. The conversion dropped or renamed it.",
-                   unmatched->reason);
-        }
-    }
 }

@@ -87,7 +87,7 @@ static bool check_matrix(Checker *checker, Record *record, int64_t matrix) {
     Finding finding = at_value(weight, matrix * weight->rows * weight->cols + search.first);
     finding.count = search.count;
     place_on_field(checker, weight, matrix, search.first, &finding);
-    range_cover(&record->flawed, (MatrixRange){matrix, matrix + 1});
+    record_mark(record, one_matrix(matrix), MATRIX_FLAWED);
     if (overflows)
         report(checker, record, KIND_NON_FINITE, SEVERITY_ERROR, finding,
                "A value overflows when it is scaled%s, and the layer's output turns to NaN. Its "
@@ -109,7 +109,8 @@ void rule_outlier(Checker *checker) {
             !record_is_learnt_matrix(record))
             continue;
         for (int64_t matrix = matrices.first; matrix < matrices.end; matrix++)
-            if (!range_holds(record->broken, matrix) && check_matrix(checker, record, matrix))
+            if (record_state(record, matrix) != MATRIX_BROKEN &&
+                check_matrix(checker, record, matrix))
                 break;
     }
 }

@@ -7,7 +7,9 @@
 void rule_missing_layer(Checker *checker);
 void rule_missing_partner(Checker *checker);
 void rule_missing_companion(Checker *checker);
+void rule_missing_codes(Checker *checker);
 void rule_shape_mismatch(Checker *checker);
+void rule_turned_shape(Checker *checker);
 void rule_config_mismatch(Checker *checker);
 
 // From a few small reads.

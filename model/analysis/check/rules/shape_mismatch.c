@@ -1,10 +1,10 @@
 // Shapes that contradict the config. Those that contradict the format are met while opening.
 #include <inttypes.h>
 
+#include "model/analysis/check/group_map.h"
 #include "model/analysis/check/names.h"
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
-#include "model/analysis/check/scan/chunk.h"
 
 // The scales that lie down and across a matrix, as the weight is oriented.
 static Position scale_grid(const Weight *weight) {
@@ -27,13 +27,14 @@ static void check_blocks(Checker *checker, Record *record) {
                                ceil_div(weight->cols, recipe->block_cols)};
     if (stored.row == declared.row && stored.col == declared.col)
         return;
+    record_mark(record, weight_matrices(weight, -1), MATRIX_BROKEN);
     report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
            at_tensor(weight->parts[PLANE_SCALES]),
            "It has %" PRId64 " x %" PRId64 " scales, where the config's blocks of %" PRId64
            " x %" PRId64 " need %" PRId64 " x %" PRId64 ". A loader fails, or applies each scale "
            "to the wrong values. It was quantised with other settings than the config's.",
-           stored.row, stored.col, recipe->block_rows, recipe->block_cols, declared.row,
-           declared.col);
+           stored.row, stored.col, min_i64(recipe->block_rows, weight->rows),
+           min_i64(recipe->block_cols, weight->cols), declared.row, declared.col);
 }
 
 static void check_empty(Checker *checker, Record *record) {
@@ -45,17 +46,11 @@ static void check_empty(Checker *checker, Record *record) {
                "while its parameters were sharded or offloaded (ZeRO-3, FSDP).");
 }
 
-// A model may have several tables of tokens, so only the largest is held to the config.
 static void check_vocabulary(Checker *checker) {
     const int64_t tokens = checkpoint_setting(checker->checkpoint, "vocab_size", 0);
-    Record *largest = NULL;
-    for (Record *at = checker->records; at < checker->records + checker->record_count; at++)
-        if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->weight->scheme &&
-            at->weight->shape.rank == 2 && name_is_token_embedding(at->weight->name) &&
-            !name_is_auxiliary(at->weight->name) &&
-            (!largest || at->weight->rows > largest->weight->rows))
-            largest = at;
-    if (largest && largest->selected && largest->readable && largest->weight->rows < tokens)
+    Record *largest =
+        checker->embedding ? checker_record(checker, checker->embedding->weight) : NULL;
+    if (largest && largest->selected && largest->weight->rows < tokens)
         report(checker, largest, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
                at_tensor(largest->weight->tensors[0]),
                "It has %" PRId64 " rows, but vocab_size is %" PRId64 ". A loader fails, or the "

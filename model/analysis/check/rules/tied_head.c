@@ -1,18 +1,8 @@
 // A head that is stored although the config ties it to the embedding must be a copy of that.
 #include "model/analysis/check/fit/fit.h"
-#include "model/analysis/check/names.h"
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 #include "model/container/names.h"
-
-static const Record *embedding_for(const Checker *checker, const Weight *head) {
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++)
-        if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->readable &&
-            shape_equal(&at->weight->shape, &head->shape) &&
-            name_is_token_embedding(at->weight->name) && !name_is_auxiliary(at->weight->name))
-            return at;
-    return NULL;
-}
 
 static Record *stored_head(const Checker *checker) {
     EACH_SELECTED (record, checker)
@@ -41,10 +31,10 @@ void rule_tied_head(Checker *checker) {
     Record *head = checkpoint_setting(checker->checkpoint, "tie_word_embeddings", 0) == 1
                        ? stored_head(checker)
                        : NULL;
-    const Record *embedding = head ? embedding_for(checker, head->weight) : NULL;
+    const Record *embedding = checker->embedding;
     ErrorSums sums;
-    if (!embedding || record_is_explained(head, 0) || record_is_explained(embedding, 0) ||
-        !compare_head(checker, head, embedding->weight, &sums))
+    if (!head || !embedding || !shape_equal(&head->weight->shape, &embedding->weight->shape) ||
+        head->states || embedding->states || !compare_head(checker, head, embedding->weight, &sums))
         return;
     const bool same_format =
         weight_is_plain(head->weight) && same_text(head->weight->format, embedding->weight->format);
@@ -54,7 +44,8 @@ void rule_tied_head(Checker *checker) {
             : error_limit(hypot(typical_error(head->weight), typical_error(embedding->weight)));
     const double error = fit_of(&sums).error;
     if (error > allowed)
-        report(checker, head, KIND_CONFIG_MISMATCH, SEVERITY_WARNING, at_matrix(head->weight, 0),
+        report(checker, head, KIND_CONFIG_MISMATCH, SEVERITY_WARNING,
+               at_plane(head->weight, PLANE_CODES, 0),
                "The config ties the head to %.200s, but this stored head differs from it (relative "
                "RMS %.2g). Loaders that tie them ignore it. If it was trained on its own, set "
                "tie_word_embeddings to false.",

@@ -40,7 +40,7 @@ void rule_zero_point_convention(Checker *checker) {
             continue;
         Finding finding = at_tensor(weight->parts[PLANE_ZEROS]);
         finding.reading = read_as_v1 ? "zeros=v2" : "zeros=v1";
-        record->broken = weight_matrices(weight, -1);
+        record_mark(record, weight_matrices(weight, -1), MATRIX_BROKEN);
         report(checker, record, KIND_ZERO_POINT_CONVENTION, SEVERITY_ERROR, finding,
                "Its zero points read as %.0f, where a symmetric model has %.0f. Every value is off "
                "by one step, and the model prints garbage. They are stored as GPTQ %s: set "

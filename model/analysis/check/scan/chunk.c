@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "model/analysis/check/group_map.h"
 #include "quant/super_block.h"
 #include "quant/super_block_grid.h"
 
@@ -9,7 +10,7 @@ enum { REPEAT_BYTES = 12 }; // holds a whole number of fields of any width that 
 
 Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index) {
     return (Spot){chunk->source.tensor, fields->offset + index * fields->stride, 1,
-                  fields_value(fields, index), chunk->matrices};
+                  fields_value(fields, index)};
 }
 
 static bool is_inverse(const Source *source) {
@@ -81,20 +82,28 @@ static void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *
         const Magnitudes magnitudes = fields_magnitudes(&fields, false);
         magnitudes_merge(&sighting->magnitudes, &magnitudes);
         if (!isfinite(magnitudes.largest)) {
-            Spot invalid = find_invalid(chunk, &fields);
-            const bool earlier = invalid.count && invalid.offset < sighting->invalid.offset;
-            spot_merge(earlier ? &invalid : &sighting->invalid,
-                       earlier ? &sighting->invalid : &invalid);
-            sighting->invalid = earlier ? invalid : sighting->invalid;
+            const Spot invalid = find_invalid(chunk, &fields);
+            spot_merge(&sighting->invalid, &invalid);
         }
         if (which == 0 && fields_any_zero(&fields))
             sighting->zero_scales = find_zero_block_factors(chunk, &fields, blocks);
     }
 }
 
-static bool repeats(const Chunk *chunk, const uint8_t *bytes) {
-    const int64_t period =
-        chunk->source.holds == HOLDS_SUPER_BLOCKS ? chunk->source.width : REPEAT_BYTES;
+// FP4's zero has two signs.
+static bool is_fp4_zeros(const uint8_t *bytes, int64_t size) {
+    int64_t count = 0;
+    while (count < size && (bytes[count] & 0x77) == 0)
+        count++;
+    return count == size;
+}
+
+// Whether codes look like those of a matrix of zeros.
+static bool is_monotonous(const Chunk *chunk, const uint8_t *bytes) {
+    const Source *source = &chunk->source;
+    const int64_t period = source->holds == HOLDS_SUPER_BLOCKS ? source->width : REPEAT_BYTES;
+    if (source->element == ELEMENT_E2M1 && is_fp4_zeros(bytes, chunk->size))
+        return true;
     return chunk->size > period && !memcmp(bytes, bytes + period, (size_t)(chunk->size - period));
 }
 
@@ -106,8 +115,8 @@ bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sig
                            chunk->offset,   source->width};
     if (source->seeks_zero_runs)
         find_zero_runs(chunk, bytes, sighting);
-    sighting->repeats =
-        source->role == PLANE_CODES && chunk->starts_matrix && repeats(chunk, bytes);
+    sighting->monotonous =
+        source->role == PLANE_CODES && chunk->starts_matrix && is_monotonous(chunk, bytes);
     if (source->holds == HOLDS_SUPER_BLOCKS)
         inspect_super_blocks(chunk, bytes, sighting);
     if (source->holds == HOLDS_BYTES || source->holds == HOLDS_SUPER_BLOCKS)

@@ -4,7 +4,11 @@
 #include "model/analysis/check/checker.h"
 #include "model/analysis/check/scan/fields.h"
 
-enum { CHUNK_BYTES = 256 << 10, ZERO_RUN_BYTES = 4096 };
+enum {
+    CHUNK_BYTES = 256 << 10,
+    ZERO_RUN_BYTES = 4096,
+    ZERO_RUN_SLACK = 32, // zero bytes that its neighbours may add to each end of a run by chance
+};
 
 // What a tensor holds, and so what it must not.
 typedef enum {
@@ -27,7 +31,8 @@ typedef struct {
     int32_t width;   // bytes of a field or a super-block; 1 if fields are smaller
     bool multiplies; // its magnitudes are factors of the weight's
     bool seeks_zero_runs;
-    int64_t matrix_bytes; // 0 if the tensor is not divided among matrices
+    const Weight *embedding; // if this is an output head of the same shape, else NULL
+    int64_t matrix_bytes;    // 0 if the tensor is not divided among matrices
 } Source;
 
 typedef struct {
@@ -42,12 +47,12 @@ typedef struct {
     Spot invalid;     // fields that the tensor must not hold
     Spot zero_scales; // over values that are not zero; or negative, where scales have no sign
     Magnitudes magnitudes;
-    bool repeats;
+    bool monotonous;                       // as the codes of a matrix of zeros are
     int64_t leading_zeros, trailing_zeros; // in bytes
     Spot zero_runs;                        // that touch neither end; `count` is in bytes
 } Sighting;
 
-Source source_of(Record *record, const Tensor *tensor);
+Source source_of(const Checker *checker, Record *record, const Tensor *tensor);
 
 // `bytes` are the chunk's, and are followed by as much room again.
 bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sighting *sighting,
@@ -66,6 +71,3 @@ Spot judge_zero_run(const Source *source, int64_t offset, int64_t length);
 // What the scan reports as it finishes each tensor and each weight.
 void report_invalid_fields(Checker *checker, const Source *source, const Spot *spot);
 void report_zero_runs(Checker *checker, Record *record, const Spot *spot);
-
-// The number of groups that a weight's group map may name.
-int64_t group_count(const Weight *weight);

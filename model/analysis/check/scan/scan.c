@@ -62,7 +62,7 @@ static bool advance(const Checker *checker, ScanPart part, Cursor *cursor) {
             *cursor = (Cursor){.record = checker_next(checker, record)};
             continue;
         }
-        cursor->source = source_of(record, weight->tensors[cursor->next_tensor++]);
+        cursor->source = source_of(checker, record, weight->tensors[cursor->next_tensor++]);
         aim(checker, part, cursor);
     }
     return cursor->record != NULL;
@@ -118,28 +118,39 @@ static void inspect_batch(void *context, int32_t slot, int32_t thread) {
     }
 }
 
-// Joins the runs of zeros that cross from one chunk into the next.
-static void join_zero_runs(Tallied *tallied, const Chunk *chunk, const Sighting *sighting) {
-    const int64_t start = chunk->offset - tallied->open_zeros;
-    tallied->open_zeros += sighting->leading_zeros;
-    if (sighting->leading_zeros < chunk->size) {
-        const Spot run = judge_zero_run(&chunk->source, start, tallied->open_zeros);
-        spot_merge(&tallied->zero_runs, &run);
-        spot_merge(&tallied->zero_runs, &sighting->zero_runs);
-        tallied->open_zeros = sighting->trailing_zeros;
-    }
-    if (chunk->ends_tensor) {
-        const Spot run = judge_zero_run(
-            &chunk->source, chunk->offset + chunk->size - tallied->open_zeros, tallied->open_zeros);
-        spot_merge(&tallied->zero_runs, &run);
-    }
+static void add_zero_runs(Tallied *tallied, const Source *source, Spot runs, int64_t length) {
+    if (runs.count == 0)
+        return;
+    const int64_t each = source->matrix_bytes ? source->matrix_bytes : source->tensor->bytes;
+    const int64_t start = runs.offset - source->tensor->offset;
+    record_mark(source->record, (MatrixRange){start / each, ceil_div(start + length, each)},
+                MATRIX_FLAWED);
+    spot_merge(&tallied->zero_runs, &runs);
 }
 
-static void finish_matrix(Tallied *tallied) {
+// Ends the run of zeros that is open, which may have crossed chunks and matrices.
+static void close_zero_run(Tallied *tallied, const Source *source, int64_t end) {
+    const Spot run = judge_zero_run(source, end - tallied->open_zeros, tallied->open_zeros);
+    add_zero_runs(tallied, source, run, run.count - ZERO_RUN_SLACK);
+}
+
+static void join_zero_runs(Tallied *tallied, const Chunk *chunk, const Sighting *sighting) {
+    tallied->open_zeros += sighting->leading_zeros;
+    if (sighting->leading_zeros < chunk->size) {
+        close_zero_run(tallied, &chunk->source, chunk->offset + sighting->leading_zeros);
+        add_zero_runs(tallied, &chunk->source, sighting->zero_runs, 1);
+        tallied->open_zeros = sighting->trailing_zeros;
+    }
+    if (chunk->ends_tensor)
+        close_zero_run(tallied, &chunk->source, chunk->offset + chunk->size);
+}
+
+static void finish_matrix(Tallied *tallied, const Source *source) {
     const double largest = tallied->magnitudes.largest;
     const double typical = magnitudes_typical(&tallied->magnitudes);
     tallied->spread = fmax(tallied->spread, largest == 0 ? 1 : largest / typical);
     tallied->level = fmax(tallied->level, typical > 0 ? typical : largest);
+    source->record->may_be_empty |= largest == 0 && source->role == PLANE_CODES;
     tallied->magnitudes = (Magnitudes){0};
 }
 
@@ -163,15 +174,34 @@ static int64_t progress_at(const Source *source, int64_t byte) {
                      (double)weight_values(source->record->weight));
 }
 
+static void commit_chunk(Scan *scan, const Chunk *chunk, const Sighting *sighting) {
+    const Source *source = &chunk->source;
+    Tallied *tallied = &scan->tallied;
+    if (sighting->invalid.count && source->role != PLANE_COUNT)
+        record_mark(source->record, chunk->matrices, MATRIX_BROKEN);
+    if (sighting->zero_scales.count)
+        record_mark(source->record, chunk->matrices, MATRIX_FLAWED);
+    spot_merge(&tallied->invalid, &sighting->invalid);
+    spot_merge(&source->record->zero_scales, &sighting->zero_scales);
+    source->record->may_be_empty |= sighting->monotonous;
+    magnitudes_merge(&tallied->magnitudes, &sighting->magnitudes);
+    if (source->seeks_zero_runs)
+        join_zero_runs(tallied, chunk, sighting);
+    if (chunk->ends_matrix && source->multiplies)
+        finish_matrix(tallied, source);
+    if (chunk->ends_tensor) {
+        finish_tensor(scan->checker, source, tallied);
+        *tallied = (Tallied){0};
+    }
+}
+
 static void commit_batch(void *context, int32_t slot) {
     Scan *scan = context;
     Batch *batch = &scan->batches[slot];
-    Tallied *tallied = &scan->tallied;
     int64_t bytes = 0;
     int64_t done = 0;
     for (int32_t i = 0; i < batch->count; i++) {
         const Chunk *chunk = &batch->chunks[i];
-        const Sighting *sighting = &batch->sightings[i];
         const Source *source = &chunk->source;
         const int64_t start = chunk->offset - source->tensor->offset;
         if (batch->problems[i])
@@ -181,18 +211,7 @@ static void commit_batch(void *context, int32_t slot) {
         done += progress_at(source, start + chunk->size) - progress_at(source, start);
         free(batch->problems[i]);
         batch->problems[i] = NULL;
-        spot_merge(&tallied->invalid, &sighting->invalid);
-        spot_merge(&source->record->zero_scales, &sighting->zero_scales);
-        source->record->repeats |= sighting->repeats;
-        magnitudes_merge(&tallied->magnitudes, &sighting->magnitudes);
-        if (source->seeks_zero_runs)
-            join_zero_runs(tallied, chunk, sighting);
-        if (chunk->ends_matrix && source->multiplies)
-            finish_matrix(tallied);
-        if (chunk->ends_tensor) {
-            finish_tensor(scan->checker, source, tallied);
-            *tallied = (Tallied){0};
-        }
+        commit_chunk(scan, chunk, &batch->sightings[i]);
     }
     scan->checker->summary->bytes_scanned += bytes;
     scan->checker->runner->progress->bytes += bytes;

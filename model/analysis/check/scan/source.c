@@ -41,7 +41,7 @@ static bool seeks_zero_runs(const Source *source) {
     return source->role == PLANE_CODES && record_is_learnt_matrix(source->record);
 }
 
-Source source_of(Record *record, const Tensor *tensor) {
+Source source_of(const Checker *checker, Record *record, const Tensor *tensor) {
     const Weight *weight = record->weight;
     const PlaneRole role = role_of_tensor(weight, tensor);
     const Plane stored = {.element = tensor->element, .bits = tensor->bits};
@@ -62,13 +62,9 @@ Source source_of(Record *record, const Tensor *tensor) {
                         role != PLANE_COUNT && role != PLANE_CODE_TABLE &&
                         role != PLANE_SCALE_TABLE;
     source.seeks_zero_runs = seeks_zero_runs(&source);
+    if (record->name_kind == NAME_HEAD && checker->embedding &&
+        shape_equal(&checker->embedding->weight->shape, &weight->shape))
+        source.embedding = checker->embedding->weight;
     source.matrix_bytes = weight->matrices > 1 ? plane->matrix_bytes : 0;
     return source;
-}
-
-int64_t group_count(const Weight *weight) {
-    const Scheme *scheme = weight->scheme;
-    const bool by_row = scheme->planes[PLANE_GROUPS].block_cols == WHOLE_AXIS;
-    return shape_count(&weight->parts[PLANE_SCALES]->shape) / weight->matrices /
-           (by_row ? scheme->cols : scheme->rows);
 }

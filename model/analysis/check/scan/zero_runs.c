@@ -3,8 +3,8 @@
 enum {
     WORD_BYTES = 8,
     PROBE_STEP = ZERO_RUN_BYTES / 2, // so that every run holds a whole probe
-    ROW_SLACK = 32,                  // zero bytes that the rows around empty ones may add by chance
     FEW_ROWS = 8,
+    PADDING_ROWS = 32,
 };
 
 static bool is_zero_word(const uint8_t *bytes) {
@@ -46,20 +46,35 @@ void find_zero_runs(const Chunk *chunk, const uint8_t *bytes, Sighting *sighting
     }
 }
 
-// Outside linear layers whole rows are zero by design: padding, unused tokens, pruned filters.
-// A hole in a download does not keep to rows.
+// A token that was never trained has zeros in the embedding too, which a stored head may copy.
+static bool is_unused_token(const Weight *embedding, int64_t row) {
+    const Tensor *codes = embedding->parts[PLANE_CODES];
+    uint8_t bytes[ZERO_RUN_SLACK];
+    const int64_t size = min_i64(sizeof bytes, codes->bytes / embedding->rows);
+    Error ignored; // its own scan reports it
+    return !shard_read(codes->shard, codes->offset + codes->bytes / embedding->rows * row, size,
+                       bytes, &ignored) ||
+           zeros_from(bytes, size) == size;
+}
+
+// Whole rows can be zero by design: padding, unused tokens, pruned filters. A hole in a download
+// seldom keeps to rows.
 static bool is_unused_rows(const Source *source, int64_t start, int64_t length) {
-    const Shape *shape = &source->record->weight->shape;
+    const Weight *weight = source->record->weight;
     const int64_t bytes = source->tensor->bytes;
-    const Scheme *scheme = source->record->weight->scheme;
-    const int64_t rows = shape->rank > 2 ? shape->dims[0] : scheme->rows;
-    if (source->record->linear || bytes % rows != 0)
-        return false;
+    const int64_t rows = weight->shape.rank > 2 ? weight->shape.dims[0] : weight->scheme->rows;
     const int64_t row_bytes = bytes / rows;
+    if (bytes % rows != 0 || round_up(start, row_bytes) - start > ZERO_RUN_SLACK ||
+        (start + length) % row_bytes > ZERO_RUN_SLACK)
+        return false;
+    const bool at_end = start + length == bytes;
+    if (source->record->linear) // the layouts that swizzle also pad, and keep no true shape
+        return weight->scheme->planes[PLANE_SCALES].order == ORDER_SWIZZLED && at_end &&
+               !weight_is_stack(weight) && length / row_bytes < min_i64(rows, PADDING_ROWS);
     if (length == bytes)
         return rows <= FEW_ROWS;
-    return round_up(start, row_bytes) - start <= ROW_SLACK &&
-           (start + length) % row_bytes <= ROW_SLACK;
+    return !source->embedding || at_end ||
+           is_unused_token(source->embedding, (start + length / 2) / row_bytes);
 }
 
 Spot judge_zero_run(const Source *source, int64_t offset, int64_t length) {
@@ -69,16 +84,12 @@ Spot judge_zero_run(const Source *source, int64_t offset, int64_t length) {
         return (Spot){0};
     if (source->role != PLANE_CODES && length == source->tensor->bytes)
         return (Spot){0}; // the zero points of a symmetric scheme
-    if (weight_index_of_byte(weight, source->tensor, offset + ROW_SLACK) < 0 &&
+    if (weight_index_of_byte(weight, source->tensor, offset + ZERO_RUN_SLACK) < 0 &&
         weight_index_of_byte(weight, source->tensor, offset + length / 2) < 0)
         return (Spot){0}; // padding
     const int64_t each = source->matrix_bytes ? source->matrix_bytes : source->tensor->bytes;
     // The run may have begun by chance in the last bytes of the matrix before.
-    const int64_t first = (start + ROW_SLACK) / each;
+    const int64_t first = (start + ZERO_RUN_SLACK) / each;
     const int64_t skipped = max_i64(first * each - start, 0);
-    return (Spot){source->tensor,
-                  offset + skipped,
-                  length - skipped,
-                  0,
-                  {first, ceil_div(start + length - ROW_SLACK, each)}};
+    return (Spot){source->tensor, offset + skipped, length - skipped, 0};
 }

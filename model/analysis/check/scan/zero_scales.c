@@ -1,102 +1,121 @@
 // A zero scale is sound over a block of zeros, so each one is held against its codes.
+#include "model/analysis/check/group_map.h"
 #include "model/analysis/check/scan/chunk.h"
 
-enum { WINDOW_VALUES = 4096, VARIED_BYTES = 6 };
+enum {
+    WINDOW_ROWS = 128,
+    WINDOW_COLS = SAMPLE_VALUES / WINDOW_ROWS,
+    ROW_WINDOW_COLS = 4096,
+    VARIED_BYTES = 6,
+    TINY_EXPONENT = 32, // an E8M0 code so low that its neighbours may well be 0
+};
 
-// A weight's codes without their scales, decoded a stretch of one row at a time.
+// A weight without its scales, so that a value is zero only where its code says so.
 typedef struct {
+    const Weight *original;
     Weight weight;
     Scheme scheme;
-    Workspace *workspace;
+    Workspace *workspace; // `values` holds the window
     int64_t matrix;
     Rect window;
-} Unscaled;
+    GroupMap map;
+} Codes;
 
-static void unscaled_start(Unscaled *unscaled, const Weight *weight, Workspace *workspace) {
-    *unscaled = (Unscaled){*weight, *weight->scheme, workspace, .matrix = -1};
-    Scheme *scheme = &unscaled->scheme;
-    unscaled->weight.scheme = scheme;
-    scheme->planes[PLANE_SCALES] = scheme->planes[PLANE_OUTER_SCALES] = (Plane){0};
-    scheme->planes[PLANE_GLOBAL] = scheme->planes[PLANE_SCALE_TABLE] = (Plane){0};
+static void codes_start(Codes *codes, const Weight *weight, int64_t matrix, Workspace *workspace) {
+    *codes = (Codes){weight, *weight, *weight->scheme, workspace, .matrix = matrix};
+    Scheme *scheme = &codes->scheme;
+    codes->weight.scheme = scheme;
+    scheme->planes[PLANE_SCALES].element = ELEMENT_NONE; // a group map needs its block size
+    scheme->planes[PLANE_OUTER_SCALES] = scheme->planes[PLANE_SCALE_TABLE] = (Plane){0};
+    scheme->planes[PLANE_GLOBAL] = (Plane){0};
     if (scheme->zero_rule == ZERO_IS_OFFSET) {
         scheme->planes[PLANE_ZEROS] = (Plane){0};
         scheme->zero_rule = ZERO_SUBTRACT;
     }
+
     scheme->rotation = 0;
 }
 
-// `run` is in one row and no longer than a window. NULL if it cannot be read.
-static const float *unscaled_run(Unscaled *unscaled, int64_t matrix, Rect run, Error *error) {
-    Rect *window = &unscaled->window;
-    if (matrix != unscaled->matrix || run.row != window->row || run.col < window->col ||
+// The codes of a run in one row, or NULL if they cannot be read. The window around it takes the
+// shape in which the next scales are likely to find their own codes.
+static const float *codes_at(Codes *codes, Rect run, int64_t block_rows, Error *error) {
+    Rect *window = &codes->window;
+    if (run.row < window->row || run.row >= window->row + window->rows || run.col < window->col ||
         run.col + run.cols > window->col + window->cols) {
-        const View view = view_of(&unscaled->weight, matrix);
-        *window = run;
-        if (!unscaled->scheme.transposed)
-            window->cols = min_i64(WINDOW_VALUES, view.cols - run.col);
-        unscaled->matrix = matrix;
-        if (!view_decode(unscaled->workspace->reader, &view, *window, unscaled->workspace->values,
-                         error))
+        const View view = view_of(&codes->weight, codes->matrix);
+        const Scheme *scheme = codes->original->scheme;
+        const bool downward = scheme->transposed != scheme->planes[PLANE_SCALES].transposed;
+        const bool tall = downward || block_rows > 1;
+        *window = (Rect){run.row, run.col, min_i64(tall ? WINDOW_ROWS : 1, view.rows - run.row),
+                         min_i64(tall ? WINDOW_COLS : ROW_WINDOW_COLS, view.cols - run.col)};
+        if (!view_decode(codes->workspace->reader, &view, *window, codes->workspace->values, error))
             return NULL;
     }
-    return unscaled->workspace->values + (run.col - window->col);
+    return codes->workspace->values + (run.row - window->row) * window->cols +
+           (run.col - window->col);
 }
 
-// bitsandbytes fills a block of zeros with one code, which need not be zero's.
-static bool any_content(const float *values, int64_t count, bool from_table) {
-    bool found = false;
-    for (int64_t i = 0; i < count; i++)
-        found |= values[i] != (from_table ? values[0] : 0);
-    return found;
-}
-
-// Whether the block that starts at a value holds anything but zeros.
-static bool block_has_content(Unscaled *unscaled, const Weight *weight, int64_t flat, bool *found,
+// Whether the block of a scale, which starts at a value, holds anything but zeros.
+static bool block_has_content(Codes *codes, const Spot *scale, int64_t flat, bool *found,
                               Error *error) {
-    const int64_t matrix = flat / (weight->rows * weight->cols);
+    const Weight *weight = codes->original;
     const Position first = {flat / weight->cols % weight->rows, flat % weight->cols};
-    Rect block = scheme_block_at(weight->scheme, first);
-    if (weight->scheme->planes[PLANE_SCALES].grouped)
-        block = (Rect){first.row, 0, 1, weight->cols};
+    const int64_t group = codes->map.bytes ? group_of_scale(weight, scale->offset) : -1;
+    const Rect block =
+        group < 0 ? scheme_block_at(weight->scheme, first)
+                  : (Rect){first.row, group_map_first(&codes->map, group), 1, weight->cols};
     const int64_t end_row = min_i64(block.row + block.rows, weight->rows);
     const int64_t end_col = min_i64(block.col + block.cols, weight->cols);
+    // bitsandbytes fills a block of zeros with one code, which need not be zero's.
     const bool from_table = weight->scheme->planes[PLANE_CODES].element == ELEMENT_TABLE;
     *found = false;
-    for (int64_t row = block.row; row < end_row && !*found; row++) {
-        for (int64_t col = block.col; col < end_col && !*found; col += WINDOW_VALUES) {
-            const Rect run = {row, col, 1, min_i64(WINDOW_VALUES, end_col - col)};
-            const float *values = unscaled_run(unscaled, matrix, run, error);
+    for (int64_t col = block.col; col < end_col && !*found; col += WINDOW_COLS) {
+        for (int64_t row = block.row; row < end_row && !*found; row++) {
+            const Rect run = {row, col, 1, min_i64(WINDOW_COLS, end_col - col)};
+            const float *values = codes_at(codes, run, block.rows, error);
             if (!values)
                 return false;
-            *found = any_content(values, run.cols, from_table);
+            for (int64_t i = 0; i < run.cols && !*found; i++)
+                *found = values[i] != (from_table ? values[0] : 0) &&
+                         (group < 0 || group_map_has(&codes->map, col + i, group));
         }
     }
     return true;
+}
+
+// E8M0's code 0 is 2^-127, which is damage among ordinary scales but not among its like.
+static bool has_tiny_exponents(const Fields *scales) {
+    bool found = false;
+    for (int64_t i = 0; scales->element == ELEMENT_E8M0 && i < scales->count; i++)
+        found |= scales->bytes[i] > 0 && scales->bytes[i] < TINY_EXPONENT;
+    return found;
 }
 
 bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *workspace, Spot *found,
                       Error *error) {
     const Weight *weight = chunk->source.record->weight;
     const bool unsigned_scales = scales->element == ELEMENT_E4M3;
-    if (!fields_any_zero(scales) && !(unsigned_scales && fields_any_negative(scales)))
+    if (!(fields_any_zero(scales) || (unsigned_scales && fields_any_negative(scales))) ||
+        has_tiny_exponents(scales))
         return true;
-    Unscaled unscaled;
-    unscaled_start(&unscaled, weight, workspace);
+    Codes codes;
+    codes_start(&codes, weight, chunk->matrices.first, workspace);
+    bool readable = group_map_read(&codes.map, weight, codes.matrix, error);
     const uint64_t mask = fields_magnitude_mask(scales);
-    for (int64_t i = 0; i < scales->count; i++) {
+    for (int64_t i = 0; readable && i < scales->count; i++) {
         const uint64_t code = fields_code(scales, i);
         if ((code & mask) != 0 && !(unsigned_scales && code > mask))
             continue;
         const Spot spot = chunk_spot(chunk, scales, i);
         const int64_t flat = weight_index_of_byte(weight, spot.tensor, spot.offset);
-        bool matters = flat >= 0; // a trellis has no code for zero
-        if (matters && weight->scheme->kind == SCHEME_SCALED &&
-            !block_has_content(&unscaled, weight, flat, &matters, error))
-            return false;
-        if (matters)
+        bool matters = flat >= 0;
+        if (matters && weight->scheme->kind == SCHEME_SCALED) // a trellis has no code for zero
+            readable = block_has_content(&codes, &spot, flat, &matters, error);
+        if (matters && readable)
             spot_merge(found, &spot);
     }
-    return true;
+    free(codes.map.bytes);
+    return readable;
 }
 
 static bool is_varied(const uint8_t *block, int32_t size) {
