@@ -169,7 +169,7 @@ const Command grammar_commands[COMMAND_COUNT] = {
                         .summary = "Compute x W^T as a quantised kernel should",
                         .description = "With FP4 on both sides it works block by block on the "
                                        "codes and scales.",
-                        .example = "matmul model lm_head.weight --input x.npy --activations nvfp4 "
+                        .example = "matmul model w --input x.npy --activations nvfp4 "
                                    "--against y.npy"},
     [COMMAND_CHECK] = {.name = "check",
                        .operands = OPERANDS_PATHS,
