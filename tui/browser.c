@@ -5,17 +5,24 @@
 // How often progress is redrawn, and how long a burst of keys may put off a frame.
 static const double FRAME_SECONDS = 0.05;
 
+// Keys act on what a view has laid out, so a view is drawn before it gets any.
+static void press(Browser *browser, const Key *key) {
+    if (browser->view != browser->drawn)
+        browser_draw(browser, terminal_begin_frame());
+    browser_press(browser, key);
+}
+
 // False if more keys may be waiting.
 static bool take_keys(Browser *browser) {
     if (!browser->opening) {
         for (int32_t i = 0; i < browser->typed_ahead_count && browser->session; i++)
-            browser_press(browser, &browser->typed_ahead[i]);
+            press(browser, &browser->typed_ahead[i]);
         browser->typed_ahead_count = 0;
     }
     const double deadline = seconds_now() + FRAME_SECONDS;
     for (Key key; !browser->is_quitting && terminal_read_key(&key);) {
         if (key.name[0])
-            browser_press(browser, &key);
+            press(browser, &key);
         if (seconds_now() > deadline)
             return false;
     }
@@ -25,9 +32,6 @@ static bool take_keys(Browser *browser) {
 static void run_frames(Browser *browser) {
     for (;;) {
         jobs_collect(browser->jobs);
-        // Keys act on what a view has laid out, so a view is drawn before it gets any.
-        if (browser->typed_ahead_count && !browser->opening)
-            browser_draw(browser, terminal_begin_frame());
         const bool caught_up = take_keys(browser);
         if (browser->is_quitting)
             return;

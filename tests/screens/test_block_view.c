@@ -149,6 +149,16 @@ TEST(the_last_value_of_a_huge_tensor_opens_like_any_other) {
     screen_quit();
 }
 
+TEST(keys_that_come_before_a_views_first_frame_act_on_its_layout) {
+    Builder file = {0};
+    builder_add(&file, "tall", "BF16", SHAPE(1000, 8), NULL);
+    screen_start(80, 24, "quantscope %s", builder_write(&file, "tall/model.safetensors"));
+    screen_wait("FORMAT");
+    screen_keys("2 NPage");
+    screen_wait("Row 10 of 1,000"); // the grid has ten rows
+    screen_quit();
+}
+
 TEST(a_place_that_does_not_exist_is_refused) {
     screen_start(130, 24, "quantscope %s --weight " DOWN_PROJ " --at 9,9", tiny_model());
     screen_wait("status=2");
@@ -164,6 +174,7 @@ int main(void) {
         cmocka_unit_test(another_reading_changes_the_values),
         cmocka_unit_test(every_kind_of_weight_has_something_to_show),
         cmocka_unit_test(the_last_value_of_a_huge_tensor_opens_like_any_other),
+        cmocka_unit_test(keys_that_come_before_a_views_first_frame_act_on_its_layout),
         cmocka_unit_test(a_place_that_does_not_exist_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

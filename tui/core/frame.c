@@ -204,6 +204,7 @@ void browser_draw(Browser *browser, Area screen) {
     if (browser->session)
         draw_tabs(browser, area_take_top(&screen, screen.rows > 12 ? 2 : 1));
     draw_status(browser, &screen);
+    browser->drawn = browser->view;
     if (browser->view)
         browser->view->draw(browser, area_inset(screen, 0, 1));
     if (browser->question)

@@ -58,6 +58,7 @@ void browser_back(Browser *browser) {
 }
 
 void browser_reset_views(Browser *browser) {
+    browser->drawn = NULL;
     for (const ViewState *held = browser->states; held->view; held++)
         if (held->view->reset)
             held->view->reset(browser);

@@ -40,6 +40,7 @@ struct Browser {
     // The core's own.
     const BrowserOptions *options;
     const BrowserView *view;
+    const BrowserView *drawn;             // the one that was last laid out
     const BrowserView *trail[VIEW_LIMIT]; // the way back
     int32_t trail_length;
     ViewState states[VIEW_LIMIT];

@@ -100,7 +100,7 @@ void block_draw_pane(const BlockView *view, const Browser *browser, Area pane) {
     const BlockFigures figures = figures_of(&view->block, place);
     const Rect rect = view->block.rect;
     draw_heading(&pane, "Block of %lld×%lld", (long long)rect.rows, (long long)rect.cols);
-    draw_histogram(&pane, &figures, clamp_i32(pane.rows - 7, 2, 9));
+    draw_histogram(&pane, &figures, clamp_i32(pane.rows - 7, 4, 9));
     area_take_top(&pane, pane.rows > 6);
     if (view->sheet.others.values)
         draw_error(&pane, view, place);
