@@ -137,26 +137,37 @@ def compare_resident() -> None:
         print(f"{name:40}{rate / 1e9:11.0f}{theirs / 1e9:15.0f}{rate / theirs:7.1f}", flush=True)
 
 
-def write_model(folder: Path) -> None:
-    weight = (torch.randn(ROWS, COLS, device="cuda") * 0.02).bfloat16().view(torch.uint8)
-    data = weight.cpu().numpy().data
+def write_model(folder: Path, parts: dict[str, Tensor]) -> None:
+    """Every weight is made of the same tensors."""
+    names = {torch.bfloat16: "BF16", torch.float16: "F16", torch.int16: "I16"}
+    contents = [part.view(torch.uint8).cpu().numpy().data for part in parts.values()]
 
     def write_shard(shard: int) -> None:
-        header = json.dumps({
-            f"model.layers.{shard * SHARD_WEIGHTS + i}.mlp.up_proj.weight": {
-                "dtype": "BF16",
-                "shape": [ROWS, COLS],
-                "data_offsets": [i * WEIGHT_BYTES, (i + 1) * WEIGHT_BYTES],
-            }
-            for i in range(SHARD_WEIGHTS)
-        }).encode().ljust(4088)
+        header, end = {}, 0
+        for layer in range(shard * SHARD_WEIGHTS, (shard + 1) * SHARD_WEIGHTS):
+            for suffix, part in parts.items():
+                header[f"model.layers.{layer}.mlp.up_proj.{suffix}"] = {
+                    "dtype": names[part.dtype],
+                    "shape": part.shape,
+                    "data_offsets": [end, end := end + part.nbytes],
+                }
+        text = json.dumps(header).encode().ljust(4088)
         with (folder / f"model-{shard + 1:05}-of-{SHARDS:05}.safetensors").open("wb") as file:
-            file.write(len(header).to_bytes(8, "little") + header)
-            for _ in range(SHARD_WEIGHTS):
-                file.write(data)
+            file.write(len(text).to_bytes(8, "little") + text)
+            file.writelines(contents * SHARD_WEIGHTS)
 
+    folder.mkdir()
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(write_shard, range(SHARDS)))
+
+
+def write_models(plain: Path, trellis: Path) -> None:
+    write_model(plain, {"weight": (torch.randn(ROWS, COLS, device="cuda") * 0.02).bfloat16()})
+    write_model(trellis, {
+        "trellis": torch.randint(-(2**15), 2**15, (COLS // 16, ROWS // 16, 64), dtype=torch.int16),
+        "suh": torch.full((COLS,), 0.02, dtype=torch.float16),
+        "svh": torch.ones(ROWS, dtype=torch.float16),
+    })
 
 
 def read_rate(folder: Path) -> float:
@@ -177,27 +188,28 @@ def copy_rate() -> float:
     return pinned.numel() / best_seconds(lambda: on_card.copy_(pinned, non_blocking=True), 5)
 
 
-def compare_from_file(model: Path) -> None:
+def compare_from_file(plain: Path, trellis: Path) -> None:
     """A run over one weight takes the start-up; the rest of a whole run is the steady rate."""
-    reading, copying = read_rate(model), copy_rate()
-    print(f"\nreading on {THREADS} threads {reading / 1e9:.1f} GB/s; pinned copy {copying / 1e9:.1f} GB/s")
-    print(f"{'from the file':28}{'device':>7}{'seconds':>9}{'one weight':>12}{'GB/s':>7}{'of floor':>10}")
-    passes = [  # with how many times each reads the file
-        ("stats", 1, ["stats", model]),
-        ("compare", 2, ["compare", model, model]),
-        ("transcode nvfp4", 2, ["transcode", model, "--to", "nvfp4"]),
-        ("transcode mxfp4:mse", 1, ["transcode", model, "--to", "mxfp4:mse"]),
-        ("transcode all", 2, ["transcode", model, "--to", "all"]),
+    reading, copying = read_rate(plain), copy_rate()
+    print(f"reading on {THREADS} threads {reading / 1e9:.1f} GB/s; pinned copy {copying / 1e9:.1f}")
+    print(f"{'from the file':24}{'device':>7}{'seconds':>9}{'one weight':>12}{'GB/s':>7}{'floor':>7}")
+    passes = [  # with the bytes that each reads, as a multiple of the plain model's
+        ("stats bf16", 1, ["stats", plain]),
+        ("compare bf16 with bf16", 2, ["compare", plain, plain]),
+        ("compare trellis", 1.25, ["compare", trellis, plain]),
+        ("transcode nvfp4", 2, ["transcode", plain, "--to", "nvfp4"]),
+        ("transcode mxfp4:mse", 1, ["transcode", plain, "--to", "mxfp4:mse"]),
+        ("transcode all", 2, ["transcode", plain, "--to", "all"]),
     ]
     for name, reads, arguments in passes:
         for device in ("cpu", DEVICE, "auto"):
             command = [*arguments, "--device", device]
             whole = best_seconds(lambda: quantscope(*command), 2)
-            line = f"{name:28}{device:>7}{whole:9.2f}"
+            line = f"{name:24}{device:>7}{whole:9.2f}"
             if device != "auto":
                 one = best_seconds(lambda: quantscope(*command, "--match", "*.0.*"), 2)
                 rate = reads * (SHARDS * SHARD_WEIGHTS - 1) * WEIGHT_BYTES / (whole - one)
-                line += f"{one:12.2f}{rate / 1e9:7.1f}{rate / min(reading, copying):10.0%}"
+                line += f"{one:12.2f}{rate / 1e9:7.1f}{rate / min(reading, copying):7.0%}"
             print(line, flush=True)
 
 
@@ -207,8 +219,9 @@ def main() -> None:
         compare_resident()
         return
     with tempfile.TemporaryDirectory() as folder:
-        write_model(Path(folder))
-        compare_from_file(Path(folder))
+        models = Path(folder, "plain"), Path(folder, "trellis")
+        write_models(*models)
+        compare_from_file(*models)
 
 
 if __name__ == "__main__":
