@@ -2,24 +2,6 @@
 
 enum { STRIP_COLS = 512 };
 
-// The length is divided first, so that the product cannot overflow.
-int64_t heat_axis_edge(HeatAxis axis, int64_t cell) {
-    return axis.first + axis.length / axis.cells * cell +
-           axis.length % axis.cells * cell / axis.cells;
-}
-
-int64_t heat_axis_cell(HeatAxis axis, int64_t at) {
-    int64_t cell = 0;
-    for (int64_t end = axis.cells; end - cell > 1;) {
-        const int64_t middle = (cell + end) / 2;
-        if (heat_axis_edge(axis, middle) <= at)
-            cell = middle;
-        else
-            end = middle;
-    }
-    return cell;
-}
-
 void heat_cell_merge(HeatCell *into, const HeatCell *from) {
     into->rr += from->rr;
     into->dd += from->dd;
@@ -50,10 +32,10 @@ static void add_strip(const Heat *heat, const SweptTile *tile, Rect strip, int64
     ColumnSums sums = {0};
     sum_columns(heat, tile, strip, &sums);
     HeatCell cells[STRIP_COLS];
-    const int64_t first = heat_axis_cell(heat->cols, strip.col);
+    const int64_t first = partition_cell(heat->cols, strip.col);
     int64_t count = 0;
     for (int64_t i = 0; i < strip.cols; count++) {
-        const int64_t end = heat_axis_edge(heat->cols, first + count + 1) - strip.col;
+        const int64_t end = partition_edge(heat->cols, first + count + 1) - strip.col;
         cells[count] = (HeatCell){0};
         for (; i < min_i64(end, strip.cols); i++)
             heat_cell_merge(&cells[count], &(HeatCell){sums.rr[i], sums.dd[i], strip.rows});
@@ -68,8 +50,8 @@ static bool visit(void *context, const SweptTile *tile, int32_t thread) {
     const int64_t end_row = min_i64(rect.row + rect.rows, heat->rows.first + heat->rows.length);
     const int64_t end_col = min_i64(rect.col + rect.cols, heat->cols.first + heat->cols.length);
     for (int64_t row = max_i64(rect.row, heat->rows.first), end; row < end_row; row = end) {
-        const int64_t cell_row = heat_axis_cell(heat->rows, row);
-        end = min_i64(end_row, heat_axis_edge(heat->rows, cell_row + 1));
+        const int64_t cell_row = partition_cell(heat->rows, row);
+        end = min_i64(end_row, partition_edge(heat->rows, cell_row + 1));
         for (int64_t col = max_i64(rect.col, heat->cols.first); col < end_col; col += STRIP_COLS)
             add_strip(heat, tile, (Rect){row, col, end - row, min_i64(STRIP_COLS, end_col - col)},
                       cell_row);

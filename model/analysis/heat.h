@@ -2,18 +2,7 @@
 #pragma once
 
 #include "model/analysis/sweep.h"
-
-// So many cells share a stretch of rows or columns, as evenly as they can.
-typedef struct {
-    int64_t first, length;
-    int64_t cells; // from 1 to `length`
-} HeatAxis;
-
-// Where a cell starts. One past the last cell gives the end of the stretch.
-int64_t heat_axis_edge(HeatAxis axis, int64_t cell);
-
-// The cell that holds a row or column of the stretch.
-int64_t heat_axis_cell(HeatAxis axis, int64_t at);
+#include "model/support/partition.h"
 
 // A value that is not finite leaves its cell's sums so too.
 typedef struct {
@@ -28,7 +17,7 @@ typedef struct {
     Subject subject;
     Facet facet;
     int64_t matrix;
-    HeatAxis rows, cols;
+    Partition rows, cols; // with no empty cells
     // Takes parts of the sums of neighbouring cells in one row, on several threads at once.
     void (*add)(void *context, Position first, const HeatCell *cells, int64_t count);
     void *context;

@@ -6,7 +6,7 @@ typedef struct {
     Session *session;
     const Weight *weight;
     int64_t matrix;
-    HeatAxis rows, cols;
+    Partition rows, cols;
     int64_t facet;
     Gauge gauge;
 } Request;
@@ -43,8 +43,8 @@ static void release(Job *job) {
     free(((HeatGrid *)job->result)->cells);
 }
 
-Job *heat_want(Jobs *jobs, Session *session, const Weight *weight, int64_t matrix, HeatAxis rows,
-               HeatAxis cols, HeatMeasure measure, Gauge gauge) {
+Job *heat_want(Jobs *jobs, Session *session, const Weight *weight, int64_t matrix, Partition rows,
+               Partition cols, HeatMeasure measure, Gauge gauge) {
     static const JobKind kind = {.title = "mapping",
                                  .lane = LANE_SCREEN,
                                  .request_size = sizeof(Request),

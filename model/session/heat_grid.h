@@ -13,8 +13,8 @@ typedef struct {
 } HeatGrid;
 
 // The gauge counts only for the two measures of error, which share a job.
-Job *heat_want(Jobs *jobs, Session *session, const Weight *weight, int64_t matrix, HeatAxis rows,
-               HeatAxis cols, HeatMeasure measure, Gauge gauge);
+Job *heat_want(Jobs *jobs, Session *session, const Weight *weight, int64_t matrix, Partition rows,
+               Partition cols, HeatMeasure measure, Gauge gauge);
 
 // An RMS, or the ratio of two. NaN while nothing is read, and infinite if a value is not finite.
 double heat_measure(const HeatCell *cell, HeatMeasure measure);

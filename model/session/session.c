@@ -148,12 +148,19 @@ void session_clear_findings(Session *session) {
             session->blames[checkpoint->tensors[i].weight].mark = MARK_ERROR;
 }
 
-static int64_t blamed_weight(const Checkpoint *checkpoint, const Finding *finding) {
+const Weight *session_blamed(const Session *session, const Finding *finding) {
+    const Checkpoint *checkpoint = session->checkpoint;
     const Weight *weight = finding->weight ? checkpoint_weight(checkpoint, finding->weight) : NULL;
     if (weight)
-        return weight_number(checkpoint, weight);
+        return weight;
     const Tensor *tensor = finding->tensor ? checkpoint_tensor(checkpoint, finding->tensor) : NULL;
-    return tensor ? tensor->weight : -1;
+    return tensor && tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : NULL;
+}
+
+Mark mark_of_severity(Severity severity) {
+    return severity == SEVERITY_ERROR     ? MARK_ERROR
+           : severity == SEVERITY_WARNING ? MARK_WARNING
+                                          : MARK_NONE;
 }
 
 void session_add_finding(Session *session, const Finding *finding) {
@@ -161,10 +168,8 @@ void session_add_finding(Session *session, const Finding *finding) {
     session->errors += finding->severity == SEVERITY_ERROR;
     session->warnings += finding->severity == SEVERITY_WARNING;
     session->findings_version++;
-    const Mark mark = finding->severity == SEVERITY_ERROR     ? MARK_ERROR
-                      : finding->severity == SEVERITY_WARNING ? MARK_WARNING
-                                                              : MARK_NONE;
-    const int64_t weight = blamed_weight(session->checkpoint, finding);
+    const Mark mark = mark_of_severity(finding->severity);
+    const int64_t weight = weight_number(session->checkpoint, session_blamed(session, finding));
     if (weight >= 0 && session->blames[weight].mark < mark)
         session->blames[weight] = (Blame){mark, (int32_t)(session->findings.count - 1)};
 }

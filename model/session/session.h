@@ -62,6 +62,8 @@ void session_close(Session *session);
 
 void session_clear_findings(Session *session);
 void session_add_finding(Session *session, const Finding *finding);
+const Weight *session_blamed(const Session *session, const Finding *finding); // or NULL
+Mark mark_of_severity(Severity severity);
 Mark session_mark(const Session *session, const Weight *weight);
 
 // The first of its gravest warnings or errors, or NULL. It moves when a finding is added.

@@ -124,6 +124,10 @@ static void help(Browser *browser) {
         browser_show(browser, &help_view);
 }
 
+static void open_another(Browser *browser) {
+    picker_show(browser, NULL);
+}
+
 static void quit(Browser *browser) {
     if (jobs_status(browser->jobs).writing)
         browser_say(browser, STYLE_WARNING, STILL_WRITING);
@@ -162,6 +166,7 @@ const Action browser_actions[] = {
     {":", "go to", "go to a name, an index or a file offset", browser_ask_where, is_open, NULL},
     {"A", NULL, "read the weight, or subtree, another way", browser_ask_reading, has_weight, NULL},
     {"r", NULL, "read the files again", browser_reload, is_open, NULL},
+    {"O", NULL, "open another checkpoint", open_another, is_open, NULL},
     {"y Y", NULL, "copy the name, or the command to come back", browser_copy, has_weight, NULL},
     {"d", NULL, "choose the device that measures", browser_ask_device, NULL, NULL},
     {"^L", NULL, "redraw the screen", repaint, NULL, NULL},

@@ -1,6 +1,7 @@
 // Opening, and opening again with another reference or reading. It happens in the background, and
 // the old session stays on screen until the new one takes its place.
 #include "model/demo/demo.h"
+#include "model/discover.h"
 #include "model/role.h"
 #include "tui/core/core.h"
 #include "tui/views/views.h"
@@ -17,6 +18,7 @@ typedef struct {
 
 typedef struct {
     Session *session;
+    bool is_several; // its path is a folder that holds several checkpoints
 } Opened;
 
 // A session that forgotten jobs may still be using.
@@ -46,6 +48,15 @@ static bool point_at_demo(Source *source, const char *form, int32_t threads, Err
     return paths[0] != NULL;
 }
 
+static bool holds_several(const Source *source) {
+    Candidates inside = {0};
+    if (source->path_count == 1)
+        discover_choices(source->paths[0], &inside);
+    const bool several = inside.count > 0;
+    candidates_free(&inside);
+    return several;
+}
+
 static bool run(Job *job) {
     const Request *request = job->request;
     Opened *opened = job->result;
@@ -53,6 +64,7 @@ static bool run(Job *job) {
     const int32_t threads = job->runner.threads;
     if (!request->demo_form || point_at_demo(&source, request->demo_form, threads, &job->error))
         opened->session = session_open(&source, threads, &job->error);
+    opened->is_several = !opened->session && !request->news && holds_several(&request->source);
     return opened->session != NULL;
 }
 
@@ -118,7 +130,9 @@ static void finish(Job *job) {
     Opened *opened = job->result;
     Browser *browser = request->browser;
     browser->opening = NULL;
-    if (job->state != JOB_DONE) {
+    if (opened->is_several) {
+        picker_show(browser, request->source.paths[0]);
+    } else if (job->state != JOB_DONE) {
         browser_say(browser, STYLE_ERROR, "%s", job->error.message);
         if (request->is_first)
             browser->failure = job->error;
@@ -177,10 +191,12 @@ static Source source_of_options(Browser *browser) {
 
 void browser_open_options(Browser *browser) {
     const BrowserOptions *options = browser->options;
-    const char *demo_form = options->demo || options->path_count == 0 ? DEMO_NVFP4 : NULL;
-    start(
-        browser,
-        (Request){.source = source_of_options(browser), .demo_form = demo_form, .is_first = true});
+    if (!options->demo && options->path_count == 0)
+        picker_show(browser, NULL);
+    else
+        start(browser, (Request){.source = source_of_options(browser),
+                                 .demo_form = options->demo ? DEMO_NVFP4 : NULL,
+                                 .is_first = true});
 }
 
 // The command line's options go with the first checkpoint only.
@@ -188,12 +204,13 @@ static Source fresh_source(Browser *browser) {
     return browser->session ? (Source){.expert = -1} : source_of_options(browser);
 }
 
-void browser_open(Browser *browser, const char *path) {
+void browser_open(Browser *browser, const char *path, const char *reference) {
     const char **paths = ARENA_NEW(&browser->arena, const char *, 1);
     paths[0] = kept(browser, path);
     Source source = fresh_source(browser);
     source.paths = paths;
     source.path_count = 1;
+    source.reference = reference ? kept(browser, reference) : source.reference;
     start(browser, (Request){.source = source});
 }
 
@@ -279,7 +296,7 @@ void browser_close_retired(Browser *browser) {
         .lane = LANE_CHORE, .request_size = sizeof(Opened), .run = close_session};
     for (; browser->retired && !jobs_status(browser->jobs).winding_down;
          browser->retired = browser->retired->next)
-        jobs_start(browser->jobs, &kind, &(Opened){browser->retired->session});
+        jobs_start(browser->jobs, &kind, &(Opened){.session = browser->retired->session});
 }
 
 void browser_close_sessions(Browser *browser) {

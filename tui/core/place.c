@@ -70,7 +70,7 @@ const Weight *place_owner(const Place *place, const Session *session) {
     return owner < 0 ? NULL : &session->checkpoint->weights[owner];
 }
 
-const Tensor *tensor_at_byte(const Checkpoint *checkpoint, const Shard *shard, int64_t offset) {
+int64_t tensors_up_to(const Checkpoint *checkpoint, const Shard *shard, int64_t offset) {
     int64_t end = 0;
     for (int64_t limit = checkpoint->tensor_count; end < limit;) {
         const Tensor *middle = &checkpoint->tensors[(end + limit) / 2];
@@ -79,6 +79,11 @@ const Tensor *tensor_at_byte(const Checkpoint *checkpoint, const Shard *shard, i
         else
             limit = middle - checkpoint->tensors;
     }
+    return end;
+}
+
+const Tensor *tensor_at_byte(const Checkpoint *checkpoint, const Shard *shard, int64_t offset) {
+    int64_t end = tensors_up_to(checkpoint, shard, offset);
     while (end > 0 && checkpoint->tensors[end - 1].bytes == 0)
         end--;
     const Tensor *tensor = end > 0 ? &checkpoint->tensors[end - 1] : NULL;

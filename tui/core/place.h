@@ -29,6 +29,9 @@ const Shard *place_byte(const Place *place, int64_t *offset);
 // The weight of the checkpoint that a place is in, even when it shows one of its stored tensors.
 const Weight *place_owner(const Place *place, const Session *session);
 
+// How many of the checkpoint's tensors start at this byte or before it, earlier shards included.
+int64_t tensors_up_to(const Checkpoint *checkpoint, const Shard *shard, int64_t offset);
+
 // The tensor that holds a byte, or NULL.
 const Tensor *tensor_at_byte(const Checkpoint *checkpoint, const Shard *shard, int64_t offset);
 

@@ -97,7 +97,7 @@ void browser_choose_gauge(Browser *browser);
 void browser_ask_reference(Browser *browser);
 
 // Each opens a new session in the background, and copies what it is given.
-void browser_open(Browser *browser, const char *path);
+void browser_open(Browser *browser, const char *path, const char *reference); // that may be NULL
 void browser_open_demo(Browser *browser, const char *form); // one of the folders of demo.h
 void browser_read_as(Browser *browser, const char *reading, const char *const *weights,
                      int64_t weight_count);

@@ -35,6 +35,11 @@ static Job *want_atlas(Browser *browser) {
                       state_of(browser)->by_expert);
 }
 
+static Job *want_survey(Browser *browser) {
+    return survey_want(browser->jobs, browser->session, browser->session->selection,
+                       browser->gauge);
+}
+
 static Position position_of(const Atlas *atlas, int64_t cell) {
     return (Position){cell / atlas->cols, cell % atlas->cols};
 }
@@ -243,7 +248,7 @@ static void draw_title(Browser *browser, Pen pen, const Job *job) {
     pen_choice(&axes, "by expert", state_of(browser)->by_expert);
     pen_text(&pen, STYLE_COUNTERPART, "%s", gauge_name(browser->gauge));
     if (job->state == JOB_CANCELLED)
-        pen_fact(&pen, "", STYLE_WARNING, "cancelled");
+        pen_fact(&pen, "", STYLE_WARNING, "cancelled: e restarts");
     if (survey->measured < survey->selected)
         pen_fact(&pen, "", STYLE_WARNING, "%s of %s weights", text_integer(survey->measured).text,
                  text_integer(survey->selected).text);
@@ -314,9 +319,7 @@ static void draw(Browser *browser, Area area) {
         draw_notice(area, STYLE_MUTED, "Press v to try a target, or c to choose a reference.");
         return;
     }
-    Session *session = browser->session;
-    draw_title(browser, pen_next(&area),
-               survey_want(browser->jobs, session, session->selection, browser->gauge));
+    draw_title(browser, pen_next(&area), want_survey(browser));
     const Atlas *atlas = current_atlas(browser);
     if (atlas)
         draw_map(browser, atlas, area);
@@ -404,6 +407,9 @@ static void enter(Browser *browser) {
             browser_say(browser, STYLE_PLAIN, "trying nvfp4: v chooses a target, c a reference");
         }
     }
+    Job *survey = want_survey(browser);
+    if (survey->state == JOB_CANCELLED)
+        job_forget(survey);
 }
 
 // A view of one matrix shows that of the cursor, even if the user has not moved it.

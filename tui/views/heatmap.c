@@ -11,8 +11,8 @@ static const char *const measure_names[HEAT_MEASURES] = {"magnitude", "scale", "
 
 typedef struct {
     HeatMeasure measure;
-    int32_t zoom;        // each step halves the window
-    HeatAxis rows, cols; // the window
+    int32_t zoom;         // each step halves the window
+    Partition rows, cols; // the window
     Area plot;
 } Heatmap;
 
@@ -37,14 +37,15 @@ static int64_t zoomed(int64_t extent, int32_t zoom, int32_t pixels) {
 }
 
 // The window stays where it is until the place leaves it. After a zoom, the place keeps its spot.
-static HeatAxis follow(HeatAxis old, int64_t at, int64_t extent, int32_t zoom, int32_t pixels) {
+static Partition follow(Partition old, int64_t at, int64_t extent, int32_t zoom, int32_t pixels) {
     const int64_t length = zoomed(extent, zoom, pixels);
     int64_t first = old.first;
     if (at < old.first || at >= old.first + old.length)
         first = at - length / 2;
     else if (length != old.length)
         first = at - (int64_t)((double)(at - first) / (double)old.length * (double)length);
-    return (HeatAxis){max_i64(0, min_i64(first, extent - length)), length, min_i64(length, pixels)};
+    return (Partition){max_i64(0, min_i64(first, extent - length)), length,
+                       min_i64(length, pixels)};
 }
 
 static void lay_out(Heatmap *view, const Place *place) {
@@ -62,14 +63,14 @@ static Rect cells_at(const Heatmap *view, Position spot) {
 
 static Rect values_at(const Heatmap *view, Position spot) {
     const Rect cells = cells_at(view, spot);
-    const int64_t row = heat_axis_edge(view->rows, cells.row);
-    const int64_t col = heat_axis_edge(view->cols, cells.col);
-    return (Rect){row, col, heat_axis_edge(view->rows, cells.row + cells.rows) - row,
-                  heat_axis_edge(view->cols, cells.col + 1) - col};
+    const int64_t row = partition_edge(view->rows, cells.row);
+    const int64_t col = partition_edge(view->cols, cells.col);
+    return (Rect){row, col, partition_edge(view->rows, cells.row + cells.rows) - row,
+                  partition_edge(view->cols, cells.col + 1) - col};
 }
 
-static int64_t middle_pixel(HeatAxis axis, int64_t at, int32_t pixels) {
-    const int64_t cell = heat_axis_cell(axis, at);
+static int64_t middle_pixel(Partition axis, int64_t at, int32_t pixels) {
+    const int64_t cell = partition_cell(axis, at);
     return (ceil_div(cell * pixels, axis.cells) + ceil_div((cell + 1) * pixels, axis.cells) - 1) /
            2;
 }
@@ -310,7 +311,7 @@ static void go_to_hottest(Browser *browser) {
         for (int64_t col = 0; col < view->cols.cells; col++) {
             if (figure_at(&picture, row, col) > hottest) {
                 hottest = figure_at(&picture, row, col);
-                go_to(browser, heat_axis_edge(view->rows, row), heat_axis_edge(view->cols, col));
+                go_to(browser, partition_edge(view->rows, row), partition_edge(view->cols, col));
             }
         }
     }

@@ -302,9 +302,15 @@ static void toggle_ties(Browser *browser) {
         browser->gauge = gauge_of_trial(gauge_target_index(browser->gauge), browser->ties);
 }
 
+static void open_dialogue(Browser *browser) {
+    browser_show(browser, browser_pressed(browser, "m") ? &probe_view : &write_view);
+}
+
 static const Action actions[] = {
     {"Enter", "worst block", "open this target's worst block", open_worst, NULL, NULL},
     {"a", "scope", "try the weight, the subtree or the model", next_reach, NULL, NULL},
+    {"m", "matmul", "multiply by this matrix, as a kernel should", open_dialogue, NULL, NULL},
+    {"w", "write", "write a checkpoint with this target", open_dialogue, NULL, NULL},
     {"o", "only this", "try only this target, which is faster", toggle_only, NULL, NULL},
     {"z", "ties", "round ties to even, or toward zero", toggle_ties, NULL, NULL},
 };
