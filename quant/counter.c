@@ -35,21 +35,35 @@ static void count_halves(const uint8_t *bytes, int64_t count, uint32_t *counts) 
     }
 }
 
-static inline void count_bytes(const uint8_t *restrict bytes, int64_t count,
+// Into `ways` tables of 256 counts, which take turns.
+static inline void count_bytes(const uint8_t *restrict bytes, int64_t count, int32_t ways,
                                uint32_t *restrict counts) {
+    int64_t i = 0;
+    for (; i + 8 <= count; i += 8)
 #pragma GCC unroll 8
-    for (int64_t i = 0; i < count; i++)
+        for (int32_t turn = 0; turn < 8; turn++)
+            (counts + turn % ways * 256)[bytes[i + turn]]++;
+    for (; i < count; i++)
         counts[bytes[i]]++;
+}
+
+// Sums the tables into the first, and adds that to `codes`.
+static void gather_ways(uint32_t *restrict counts, uint64_t *restrict codes) {
+    for (int32_t code = 0; code < 256; code++) {
+#pragma GCC unroll 4
+        for (int32_t way = 1; way < WAYS; way++)
+            counts[code] += counts[way * 256 + code];
+        codes[code] += counts[code];
+    }
 }
 
 void count_packed_codes(const Kernels *kernels, const uint8_t *bytes, int64_t size, int32_t bits,
                         uint64_t *codes) {
     uint64_t nibbles[16] = {0};
-    uint32_t whole[256] = {0};
     if (bits == 8) {
-        count_bytes(bytes, size, whole);
-        for (int32_t code = 0; code < 256; code++)
-            codes[code] += whole[code];
+        uint32_t counts[WAYS * 256] = {0};
+        count_bytes(bytes, size, WAYS, counts);
+        gather_ways(counts, codes);
         return;
     }
     kernels->count_nibbles(bytes, size, nibbles);
@@ -70,59 +84,45 @@ static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
     for (int64_t row = 0; row < slab->rect.rows; row++) {
         const uint8_t *scales = scales_of_row(slab, row);
         for (const uint8_t *end = codes + slab->rect.cols; codes < end; codes += block, scales++)
-            count_bytes(codes, block, counts + 256 * *scales);
+            count_bytes(codes, block, 1, counts + 256 * *scales);
     }
 }
 
-// Nibbles are counted by vector only in long runs, so blocks are first sorted by their scale.
-static inline void sort_nibbles(Count count, uint32_t block_bytes) {
+// Nibbles are counted by vector only in long runs, so blocks are first sorted by their scale. This
+// takes up to WAYS blocks, and finds all their places before it stores anything.
+static inline __attribute__((always_inline)) void sort_blocks(Count count, const uint8_t *codes,
+                                                              const uint8_t *scales, int32_t blocks,
+                                                              uint32_t block_bytes) {
     Counter *counter = count.counter;
-    const uint8_t *codes = count.slab->bytes;
-    for (int64_t row = 0; row < count.slab->rect.rows; row++) {
-        const uint8_t *scales = scales_of_row(count.slab, row);
-        for (const uint8_t *end = codes + count.slab->rect.cols / 2; codes < end;
-             codes += block_bytes) {
-            const uint8_t scale = *scales++;
-            const uint32_t filled = counter->filled[scale];
-            memcpy(counter->buckets[scale] + filled, codes, block_bytes);
-            counter->filled[scale] = filled + block_bytes;
-            if (__builtin_expect(filled + block_bytes == BUCKET_BYTES, 0)) {
-                count.kernels->count_nibbles(counter->buckets[scale], BUCKET_BYTES,
-                                             counter->nibbles[scale]);
-                counter->filled[scale] = 0;
-            }
+    size_t buckets[WAYS];
+    uint32_t places[WAYS];
+#pragma GCC unroll 4
+    for (int32_t way = 0; way < blocks; way++) {
+        buckets[way] = (size_t)scales[way] * WAYS + (size_t)way;
+        places[way] = counter->filled[buckets[way]];
+    }
+#pragma GCC unroll 4
+    for (int32_t way = 0; way < blocks; way++) {
+        uint8_t *bucket = counter->buckets[buckets[way]];
+        if (__builtin_expect(places[way] == BUCKET_BYTES, 0)) {
+            count.kernels->count_nibbles(bucket, BUCKET_BYTES, counter->nibbles[scales[way]]);
+            places[way] = 0;
         }
+        counter->filled[buckets[way]] = places[way] + block_bytes;
+        memcpy(bucket + places[way], codes + (size_t)way * block_bytes, block_bytes);
     }
 }
 
-// The part of the slab under the same scale as its value at `at`, which is that part's first.
-static Rect shared_part(const Slab *slab, Position at) {
-    const Rect whole = slab->rect;
-    const Rect block = scheme_block_at(&slab->scheme, at);
-    return (Rect){at.row, at.col, min_i64(block.row + block.rows, whole.row + whole.rows) - at.row,
-                  min_i64(block.col + block.cols, whole.col + whole.cols) - at.col};
-}
-
-static void count_by_block(Count count) {
-    const Slab *slab = count.slab;
-    const Rect whole = slab->rect;
-    uint32_t *keys = counter_keys(count.counter, count.kernels, count.stats);
-    float elements[256];
-    for (uint32_t code = 0; code < 256; code++)
-        elements[code] = slab_code_value(slab, PLANE_CODES, code);
-    for (Position at = {whole.row, whole.col}; at.row < whole.row + whole.rows;) {
-        const Rect part = shared_part(slab, at);
-        uint32_t codes[256] = {0};
-        for (int64_t row = part.row; row < part.row + part.rows; row++)
-            count_bytes(slab_byte(slab, PLANE_CODES, (BitPlace){row, part.col, 0}), part.cols,
-                        codes);
-        count.kernels->add_counted(elements, slab_scale(slab, at), codes, &count.stats->moments,
-                                   keys);
-        for (int32_t code = 0; code < 256; code++)
-            count.stats->codes[code] += codes[code];
-        at.col += part.cols;
-        if (at.col == whole.col + whole.cols)
-            at = (Position){at.row + part.rows, whole.col};
+static inline __attribute__((always_inline)) void sort_nibbles(Count count, uint32_t block_bytes) {
+    const int64_t blocks = count.slab->rect.cols / 2 / block_bytes;
+    for (int64_t row = 0; row < count.slab->rect.rows; row++) {
+        const uint8_t *codes = count.slab->bytes + row * blocks * block_bytes;
+        const uint8_t *scales = scales_of_row(count.slab, row);
+        int64_t block = 0;
+        for (; block + WAYS <= blocks; block += WAYS)
+            sort_blocks(count, codes + block * block_bytes, scales + block, WAYS, block_bytes);
+        for (; block < blocks; block++)
+            sort_blocks(count, codes + block * block_bytes, scales + block, 1, block_bytes);
     }
 }
 
@@ -130,6 +130,52 @@ static bool has_one_scale(const Scheme *scheme) {
     const Plane *scales = &scheme->planes[PLANE_SCALES];
     return !plane_exists(scales) ||
            (scales->block_rows >= scheme->rows && scales->block_cols >= scheme->cols);
+}
+
+// The part of the slab under the same scale as its value at `at`, which is that part's first.
+static Rect shared_part(const Slab *slab, Position at) {
+    const Rect whole = slab->rect;
+    if (has_one_scale(&slab->scheme))
+        return whole;
+    const Rect block = scheme_block_at(&slab->scheme, at);
+    return (Rect){at.row, at.col, min_i64(block.row + block.rows, whole.row + whole.rows) - at.row,
+                  min_i64(block.col + block.cols, whole.col + whole.cols) - at.col};
+}
+
+// Counts of 8-bit codes under one scale.
+typedef struct {
+    float elements[256];
+    uint32_t counts[WAYS * 256];
+    float scale;
+} CodeCounts;
+
+static void add_counts(Count count, CodeCounts *held) {
+    gather_ways(held->counts, count.stats->codes);
+    count.kernels->add_counted(held->elements, held->scale, held->counts, &count.stats->moments,
+                               counter_keys(count.counter, count.kernels, count.stats));
+    memset(held->counts, 0, sizeof held->counts);
+}
+
+static void count_by_block(Count count) {
+    const Slab *slab = count.slab;
+    const Rect whole = slab->rect;
+    CodeCounts held = {.scale = slab_scale(slab, (Position){whole.row, whole.col})};
+    for (uint32_t code = 0; code < 256; code++)
+        held.elements[code] = slab_code_value(slab, PLANE_CODES, code);
+    for (Position at = {whole.row, whole.col}; at.row < whole.row + whole.rows;) {
+        const Rect part = shared_part(slab, at);
+        const float scale = slab_scale(slab, at);
+        if (float_bits(scale) != float_bits(held.scale))
+            add_counts(count, &held);
+        held.scale = scale;
+        for (int64_t row = part.row; row < part.row + part.rows; row++)
+            count_bytes(slab_byte(slab, PLANE_CODES, (BitPlace){row, part.col, 0}), part.cols, WAYS,
+                        held.counts);
+        at.col += part.cols;
+        if (at.col == whole.col + whole.cols)
+            at = (Position){at.row + part.rows, whole.col};
+    }
+    add_counts(count, &held);
 }
 
 static bool has_byte_scales(const Slab *slab) {
@@ -157,13 +203,15 @@ static bool add_bytes(Count count) {
     const Rect rect = slab->rect;
     const Position first = {rect.row, rect.col};
     const Plane *scales = &slab->scheme.planes[PLANE_SCALES];
-    if (has_one_scale(&slab->scheme) && rect.rows * rect.cols % 2 == 0)
+    const bool one_scale = has_one_scale(&slab->scheme);
+    if (one_scale && count.kernels->counts_byte_pairs && rect.rows * rect.cols % 2 == 0)
         count_halves(slab->bytes, rect.rows * rect.cols / 2,
                      start_counting(count, COUNTING_BYTE_PAIRS, slab_scale(slab, first)));
     else if (has_byte_scales(slab))
         count_scaled_bytes(slab, start_counting(count, COUNTING_BYTES, slab_global(slab)));
-    else if (min_i64(scales->block_rows, rect.rows) * min_i64(scales->block_cols, rect.cols) >=
-             FEWEST_PER_BLOCK)
+    else if (one_scale ||
+             min_i64(scales->block_rows, rect.rows) * min_i64(scales->block_cols, rect.cols) >=
+                 FEWEST_PER_BLOCK)
         count_by_block(count);
     else
         return false;

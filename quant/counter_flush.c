@@ -18,10 +18,14 @@ static void add_code(const Counter *counter, Adder *adder, int32_t code, float s
 static void flush_nibbles(Counter *counter, const Kernels *kernels, Adder *adder) {
     for (int32_t scale = 0; scale < 256; scale++) {
         uint64_t *counts = counter->nibbles[scale];
-        if (counter->filled[scale])
-            kernels->count_nibbles(counter->buckets[scale], counter->filled[scale], counts);
-        counter->filled[scale] = 0;
-        for (int32_t code = 0; code < 16; counts[code++] = 0)
+        uint32_t *filled = counter->filled + scale * WAYS;
+        bool is_used = false;
+        for (int32_t way = 0; way < WAYS; filled[way++] = 0) {
+            is_used |= filled[way] > 0;
+            if (filled[way] > 0)
+                kernels->count_nibbles(counter->buckets[scale * WAYS + way], filled[way], counts);
+        }
+        for (int32_t code = 0; is_used && code < 16; counts[code++] = 0)
             if (counts[code])
                 add_code(counter, adder, code, scale_of(counter, scale), counts[code]);
     }

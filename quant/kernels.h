@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     const char *name;
+    bool counts_byte_pairs; // pays only with the large L1 cache that comes with AVX-512
 
     // Each decodes a rectangle of the stored matrix, at most RUN_VALUES wide. Its start is aligned
     // as a slab's is, and each row may be overwritten up to the next such boundary.

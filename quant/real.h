@@ -52,6 +52,10 @@ RULE Reals reals_max(Reals a, Reals b) {
 }
 #endif
 
+// The rules give these no NaN, but as the first argument of the minimum.
+#define magnitudes_min reals_min
+#define magnitudes_max reals_max
+
 RULE Mask mask_less(Reals a, Reals b) {
     return a < b;
 }

@@ -113,6 +113,7 @@ static double equal_cells(const Decoder *a, Position in_a, const Decoder *b, Pos
 
 const Kernels reference_kernels = {
     .name = "reference",
+    .counts_byte_pairs = true,
     .decode_scaled = decode_scaled,
     .decode_trellis = trellis_decode,
     .decode_super_block = super_block_decode,

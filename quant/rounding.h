@@ -31,8 +31,8 @@ SHARED Grid grid_of(Element element, int32_t bits) {
 
 // Adding a power of two whose last place is one step makes the hardware round, ties to even.
 RULE Reals round_to_grid(Reals values, Grid grid, Ties ties) {
-    const Reals magnitude = reals_min(reals_abs(values), reals_of(grid.largest));
-    const Reals binade = reals_max(reals_binade(magnitude), reals_of(grid.least_normal));
+    const Reals magnitude = magnitudes_min(reals_abs(values), reals_of(grid.largest));
+    const Reals binade = magnitudes_max(reals_binade(magnitude), reals_of(grid.least_normal));
     const Reals lever =
         reals_from_bits(reals_bits(binade) + ((23U - (uint32_t)grid.mantissa_bits) << 23));
     Reals rounded = (magnitude + lever) - lever;

@@ -51,7 +51,8 @@ Division band_division(const Measurement *measurement) {
     Division division = {.slab_cols = width};
     division.tall =
         transposed || pass_is_tall(pass, &subject, pass->has_reference ? &reference : NULL);
-    const int64_t unit = division.tall ? TALL_ROWS : 1;
+    // Rows that are packed down into the same words should be read together.
+    const int64_t unit = division.tall ? TALL_ROWS : subject.planes[PLANE_CODES].down_word ? 32 : 1;
     const double row_bytes = bytes * (double)width;
     const int64_t widest = division.tall ? WIDEST_SLAB_BYTES : 2 * SLAB_BYTES;
     if (transposed)

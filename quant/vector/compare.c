@@ -21,16 +21,10 @@ ErrorSums KERNEL(unusual_sums)(ErrorSums sums, const float *values, const float 
 }
 
 ErrorSums KERNEL(compare)(const float *values, const float *references, int64_t count) {
-    // Two sets of sums take turns, so that no addition waits for the last.
-    ErrorLanes even = {0};
-    ErrorLanes odd = {0};
-    for (int64_t i = 0; i < count; i += 2 * LANES) {
-        error_step(&even, reals_load(values + i), reals_load(references + i));
-        error_step(&odd, reals_load(values + i + LANES), reals_load(references + i + LANES));
-    }
-    const ErrorLanes both = {even.aa + odd.aa, even.rr + odd.rr, even.dd + odd.dd,
-                             reals_max(even.largest, odd.largest), even.matches + odd.matches};
-    return error_finish(both, values, references, count);
+    ErrorLanes lanes = {0};
+    for (int64_t i = 0; i < count; i += ERROR_STEP)
+        error_step(&lanes, values + i, references + i);
+    return error_finish(lanes, values, references, count);
 }
 
 // Four times the sum of squares of each cell's elements, in the even words.
@@ -46,9 +40,33 @@ static const uint8_t *codes_at(const Decoder *decoder, Position stored) {
     return slab_byte(decoder->slab, PLANE_CODES, (BitPlace){stored.row, stored.col / 2, 0});
 }
 
+typedef struct {
+    Reals sum;
+    Words doubts, used;
+} CellSums;
+
+// Of LANES cells, of which only the first `count` are real if the step `is_last`.
+RULE void add_cells(CellSums *sums, const uint8_t *codes, const float *scales, const float *others,
+                    int64_t count, bool is_last) {
+    static const float lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Reals squares = reals_from_ints(reals_bits(
+        reals_evens(cell_squares(words_load(codes)), cell_squares(words_load(codes + 4 * LANES)))));
+    Reals scale = reals_load(scales);
+    Reals other = reals_load(others);
+    if (is_last) {
+        const Mask inside = mask_less(reals_load(lane_numbers), reals_of((float)count));
+        squares = reals_choose(inside, squares, reals_of(0));
+        scale = reals_choose(inside, scale, reals_of(0));
+        other = reals_choose(inside, other, reals_of(0));
+    }
+    // Zero only if the scales are equal, or finite over a cell of zeros.
+    sums->doubts |= reals_bits((scale - other) * squares);
+    sums->used |= reals_bits(squares);
+    sums->sum = reals_fma(scale * squares, scale, sums->sum);
+}
+
 double KERNEL(equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
                            int64_t count) {
-    static const float lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const uint8_t *codes = codes_at(a, in_a);
     if (memcmp(codes, codes_at(b, in_b), (size_t)count / 2) != 0)
         return -1;
@@ -56,21 +74,13 @@ double KERNEL(equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Po
     KERNEL(cell_scales)(a, in_a, count, a_scales);
     KERNEL(cell_scales)(b, in_b, count, b_scales);
     const int64_t cells = count / CELL;
-    Reals sum = reals_of(0);
-    Words doubts = words_of(0);
-    Words used = words_of(0);
-    for (int64_t cell = 0; cell < cells; cell += LANES, codes += 8 * LANES) {
-        const Mask inside = mask_less(reals_load(lane_numbers), reals_of((float)(cells - cell)));
-        const Reals sums = reals_evens(cell_squares(words_load(codes)),
-                                       cell_squares(words_load(codes + 4 * LANES)));
-        const Reals squares = reals_choose(inside, reals_from_ints(reals_bits(sums)), reals_of(0));
-        const Reals scale = reals_choose(inside, reals_load(a_scales + cell), reals_of(0));
-        const Reals other = reals_choose(inside, reals_load(b_scales + cell), reals_of(0));
-        // Zero only if the scales are equal, or finite over a cell of zeros.
-        doubts |= reals_bits((scale - other) * squares);
-        used |= reals_bits(squares);
-        sum = reals_fma(scale * squares, scale, sum);
-    }
-    const float total = reals_sum(sum);
-    return !any_bit(doubts << 1) && (is_safe_square(total) || !any_bit(used)) ? total / 4 : -1;
+    CellSums sums = {0};
+    int64_t cell = 0;
+    for (; cell + LANES <= cells; cell += LANES)
+        add_cells(&sums, codes + 8 * cell, a_scales + cell, b_scales + cell, LANES, false);
+    if (cell < cells)
+        add_cells(&sums, codes + 8 * cell, a_scales + cell, b_scales + cell, cells - cell, true);
+    const float total = reals_sum(sums.sum);
+    const bool is_sure = is_safe_square(total) || !any_bit(sums.used);
+    return is_sure && !any_bit(sums.doubts << 1) ? total / 4 : -1;
 }

@@ -14,7 +14,7 @@ void KERNEL(count_keys)(const float *values, int64_t count, uint32_t *keys) {
 int32_t KERNEL(next_count)(const uint32_t *counts, int32_t first, int32_t end) {
     for (; first + LANES <= end; first += LANES) {
         const Reals lanes = reals_from_ints(words_load((const uint8_t *)(counts + first)));
-        const uint32_t used = ~mask_bits(mask_equal(lanes, reals_of(0))) & ((1U << LANES) - 1);
+        const uint32_t used = ~mask_bits(mask_equal(lanes, reals_of(0))) & ALL_LANES;
         if (used)
             return first + __builtin_ctz(used);
     }

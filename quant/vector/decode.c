@@ -207,6 +207,9 @@ static bool is_unscaled(const Scheme *scheme) {
 
 void KERNEL(decode_scaled)(const Decoder *decoder, Rect stored, float *out, int64_t stride) {
     const Scheme *scheme = &decoder->slab->scheme;
+    if (decoder->rows_run_on && stored.cols == scheme->cols && stored.cols == stride &&
+        stored.rows * stride <= RUN_VALUES)
+        stored = (Rect){stored.row, 0, 1, stored.rows * stride};
     const int64_t count = scheme->rotation ? round_up(stored.cols, scheme->rotation) : stored.cols;
     const bool unscaled = is_unscaled(scheme);
     Factors scales;
@@ -216,25 +219,23 @@ void KERNEL(decode_scaled)(const Decoder *decoder, Rect stored, float *out, int6
     zeros.blocks = (BlockFactors){zeros.values, 0, 0};
     for (int64_t row = 0; row < stored.rows; row++, out += stride) {
         const Position start = {stored.row + row, stored.col};
-        if (unscaled)
-            KERNEL(load_fields)
-        (decoder, PLANE_CODES, run_start(decoder->slab, PLANE_CODES, start), count, NULL, out);
-        else decode_row(decoder, start, count, &scales, &zeros, out);
+        if (unscaled) {
+            const Position codes = run_start(decoder->slab, PLANE_CODES, start);
+            KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, NULL, out);
+        } else {
+            decode_row(decoder, start, count, &scales, &zeros, out);
+        }
     }
 }
 
 void KERNEL(cell_scales)(const Decoder *decoder, Position stored, int64_t count, float *out) {
-    static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const Plane *plane = &decoder->slab->scheme.planes[PLANE_SCALES];
-    const int32_t shift = __builtin_ctzll((uint64_t)plane->block_cols / CELL);
-    const int64_t blocks = count / CELL >> shift;
-    float by_block[CELL_RUN_VALUES / CELL + 2 * CELL];
-    float *loaded = shift ? by_block : out;
-    KERNEL(load_fields)
-    (decoder, PLANE_SCALES, slab_field_for(decoder->slab, PLANE_SCALES, stored), blocks, NULL,
-     loaded);
+    const bool spans_two = decoder->slab->scheme.planes[PLANE_SCALES].block_cols > CELL;
+    const int64_t blocks = spans_two ? count / CELL / 2 : count / CELL;
+    const Position first = slab_field_for(decoder->slab, PLANE_SCALES, stored);
+    float by_block[CELL_RUN_VALUES / CELL / 2 + CELL];
+    float *loaded = spans_two ? by_block : out;
+    KERNEL(load_fields)(decoder, PLANE_SCALES, first, blocks, NULL, loaded);
     apply_global(decoder, blocks, loaded);
-    const Words repeated = words_load((const uint8_t *)lanes) >> shift;
-    for (int64_t cell = 0; shift && cell < count / CELL; cell += LANES)
-        reals_store(out + cell, table16_lookup(table16_load(by_block + (cell >> shift)), repeated));
+    for (int64_t block = 0; spans_two && block < blocks; block++)
+        out[2 * block] = out[2 * block + 1] = by_block[block];
 }

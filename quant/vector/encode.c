@@ -3,47 +3,31 @@
 
 enum { VECTORS_PER_CELL = CELL / LANES, RUN_CELLS = RUN_VALUES / CELL };
 
-typedef enum { FOLD_MAX, FOLD_SUM } Fold;
-
-// Combines neighbouring lanes: those of `a`, then those of `b`.
-RULE Reals fold_pair(Reals a, Reals b, Fold fold) {
-    const Reals evens = reals_evens(a, b);
-    const Reals odds = reals_odds(a, b);
-    return fold == FOLD_MAX ? reals_max(evens, odds) : evens + odds;
-}
-
-// Folds `count` vectors into one, as a tree of neighbours.
-RULE Reals fold_vectors(Reals *vectors, int32_t count, Fold fold) {
-#pragma GCC unroll 4
-    for (; count > 1; count /= 2)
-#pragma GCC unroll 8
-        for (int32_t i = 0; i < count / 2; i++)
-            vectors[i] = fold_pair(vectors[2 * i], vectors[2 * i + 1], fold);
-    return vectors[0];
-}
-
-// Of LANES cells. A NaN drops out of reals_max by itself, so only infinities need `careful`.
+// Of LANES cells. Only values that are not finite need `careful`.
 RULE Reals amax_of_cells(const float *values, bool careful) {
     Reals cells[LANES];
 #pragma GCC unroll 16
     for (int32_t cell = 0; cell < LANES; cell++) {
-        cells[cell] = reals_of(0);
         for (int32_t lane = 0; lane < CELL; lane += LANES) {
             const Reals value = reals_load(values + cell * CELL + lane);
-            cells[cell] =
-                reals_max(careful ? reals_finite_abs(value) : reals_abs(value), cells[cell]);
+            const Reals magnitude = careful ? reals_finite_abs(value) : reals_abs(value);
+            cells[cell] = lane ? magnitudes_max(magnitude, cells[cell]) : magnitude;
         }
     }
     return fold_vectors(cells, LANES, FOLD_MAX);
 }
 
 void KERNEL(cell_amax)(const float *values, int64_t count, float *amax) {
+    Reals top = reals_of(0);
     for (int64_t first = 0; first < count; first += LANES * CELL) {
-        Reals largest = amax_of_cells(values + first, false);
-        if (mask_bits(mask_equal(largest, reals_of(INFINITY))))
-            largest = amax_of_cells(values + first, true);
+        const Reals largest = amax_of_cells(values + first, false);
+        top = magnitudes_max(largest, top);
         reals_store(amax + first / CELL, largest);
     }
+    if (mask_bits(mask_less(top, reals_of(INFINITY))) == ALL_LANES)
+        return;
+    for (int64_t first = 0; first < count; first += LANES * CELL)
+        reals_store(amax + first / CELL, amax_of_cells(values + first, true));
 }
 
 // Halves a list by combining neighbours. It may work in place.
@@ -125,29 +109,36 @@ typedef struct {
     uint8_t *codes;
 } Quantising;
 
-// Dividing, rounding and summing each run some cells behind the last. As one chain they would be
-// too long for the processor to overlap.
-RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties, bool with_codes) {
-    enum { LAG = 4 * CELL };
-    const Encoder encoder = *job.encoder;
-    const Grid grid = grid_of(element, encoder.bits);
-    const int32_t shift = __builtin_ctzll((uint64_t)encoder_run(&encoder));
-    ErrorLanes lanes = {0};
-    for (int64_t ahead = 0; ahead < job.count + 2 * LAG; ahead += CELL) {
-        const int64_t cell = ahead - LAG;
-        const int64_t behind = cell - LAG;
-        for (int64_t i = ahead; ahead < job.count && i < ahead + CELL; i += LANES)
-            reals_store(job.results + i, reals_load(job.values + i) / job.divisors[ahead >> shift]);
-        for (int64_t i = cell; cell >= 0 && cell < job.count && i < cell + CELL; i += LANES) {
-            const Reals rounded =
-                round_to_element(reals_load(job.results + i), element, grid, ties);
-            reals_store(job.results + i, rounded * job.divisors[cell >> shift]);
-            if (with_codes)
-                words_store_u8(job.codes + i, encoder_code(&encoder, rounded));
-        }
-        for (int64_t i = behind; behind >= 0 && i < behind + CELL; i += LANES)
-            error_step(&lanes, reals_load(job.results + i), reals_load(job.values + i));
+RULE void quantise_step(Quantising job, const Encoder *encoder, Element element, Ties ties,
+                        int64_t first) {
+    const int32_t shift = __builtin_ctzll((uint64_t)encoder_run(encoder));
+    const Grid grid = grid_of(element, encoder->bits);
+#pragma GCC unroll 2
+    for (int32_t lane = 0; lane < ERROR_STEP; lane += LANES) {
+        const int64_t i = first + lane;
+        const Reals divisor = reals_of(job.divisors[(first + lane / CELL * CELL) >> shift]);
+        const Reals rounded =
+            round_to_element(reals_load(job.values + i) / divisor, element, grid, ties);
+        reals_store(job.results + i, rounded * divisor);
+        if (job.codes)
+            words_store_u8(job.codes + i, encoder_code(encoder, rounded));
     }
+}
+
+// The sums run some steps behind, as one chain would be too long for the processor to overlap.
+RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties) {
+    const int64_t lag = min_i64(8 * CELL, job.count);
+    const Encoder encoder = *job.encoder;
+    ErrorLanes lanes = {0};
+    int64_t at = 0;
+    for (; at < lag; at += ERROR_STEP)
+        quantise_step(job, &encoder, element, ties, at);
+    for (; at < job.count; at += ERROR_STEP) {
+        error_step(&lanes, job.results + at - lag, job.values + at - lag);
+        quantise_step(job, &encoder, element, ties, at);
+    }
+    for (at -= lag; at < job.count; at += ERROR_STEP)
+        error_step(&lanes, job.results + at, job.values + at);
     return lanes;
 }
 
@@ -159,16 +150,20 @@ ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t 
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
     Quantising job = {encoder, values, divisors, count, NULL, NULL};
     job.results = results;
-    job.codes = codes;
     const Element element = encoder->element;
     ErrorLanes lanes;
-    if (codes)
-        lanes = quantise_as(job, element, encoder->ties, true);
-    else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1)
-        lanes = quantise_as(job, ELEMENT_E2M1, TIES_EVEN, false);
-    else if (encoder->ties == TIES_EVEN && element == ELEMENT_E4M3)
-        lanes = quantise_as(job, ELEMENT_E4M3, TIES_EVEN, false);
-    else
-        lanes = quantise_as(job, element, encoder->ties, false);
+    // The commonest cases get loops in which all this is constant.
+    if (codes) {
+        job.codes = codes;
+        lanes = quantise_as(job, element, encoder->ties);
+    } else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1) {
+        lanes = quantise_as(job, ELEMENT_E2M1, TIES_EVEN);
+    } else if (encoder->ties == TIES_EVEN && element == ELEMENT_E4M3) {
+        lanes = quantise_as(job, ELEMENT_E4M3, TIES_EVEN);
+    } else if (encoder->ties == TIES_EVEN && element == ELEMENT_INT) {
+        lanes = quantise_as(job, ELEMENT_INT, TIES_EVEN);
+    } else {
+        lanes = quantise_as(job, element, encoder->ties);
+    }
     return error_finish(lanes, results, values, count);
 }

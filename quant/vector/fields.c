@@ -14,6 +14,7 @@ typedef enum {
 
 typedef enum {
     AS_TABLE,
+    AS_MIRRORED_TABLE,
     AS_MINIFLOAT,
     AS_FINITE_E4M3,
     AS_E8M0,
@@ -103,6 +104,7 @@ RULE Reals load_values(const FieldRun *run, Packing packing, Meaning meaning, Ta
     const Words codes = load_words(run, packing, index, lane);
     switch (meaning) {
     case AS_TABLE: return table16_lookup(table, codes);
+    case AS_MIRRORED_TABLE: return table16_lookup_mirrored(table, codes);
     case AS_MINIFLOAT: return minifloat_values(codes, minifloat_of(run->element), run->bits);
     case AS_E8M0: return e8m0_values(codes);
     case AS_HALF: return reals_from_f16(codes << 8);
@@ -140,6 +142,18 @@ RULE FieldRun known(FieldRun run, int32_t bits, Element element) {
     return run;
 }
 
+// Fields of up to 4 bits. Only with 16 lanes is any table as fast as these two special kinds.
+RULE void load_small(FieldRun run, Packing packing, int64_t count, const BlockFactors *factors,
+                     float *out) {
+    if (LANES < 16 && run.element == ELEMENT_E2M1) {
+        load_run(run, packing, AS_MIRRORED_TABLE, count, factors, out);
+    } else if (LANES < 16 && run.element == ELEMENT_UINT) {
+        load_run(run, packing, AS_INTEGER, count, factors, out);
+    } else {
+        load_run(run, packing, AS_TABLE, count, factors, out);
+    }
+}
+
 RULE bool has_e4m3_nan(const uint8_t *bytes, int64_t count) {
     Words carries = words_of(0);
     for (int64_t i = 0; i < count; i += 4 * LANES)
@@ -150,7 +164,7 @@ RULE bool has_e4m3_nan(const uint8_t *bytes, int64_t count) {
 RULE bool load_bytes(FieldRun run, int64_t count, const BlockFactors *factors, float *out) {
     const FieldRun whole = known(run, 8, run.element);
     if (run.bits <= 4)
-        load_run(run, FROM_BYTES, AS_TABLE, count, factors, out);
+        load_small(run, FROM_BYTES, count, factors, out);
     else if (run.element == ELEMENT_E4M3 && !has_e4m3_nan(run.bytes, count))
         load_run(whole, FROM_BYTES, AS_FINITE_E4M3, count, factors, out);
     else if (run.element == ELEMENT_E4M3 || run.element == ELEMENT_E4M3FNUZ ||
@@ -197,9 +211,9 @@ static bool load_narrow(FieldRun run, FieldOrder order, int64_t count, const Blo
     }
     run.shifts = shifts;
     if (run.bits == 4)
-        load_run(known(run, 4, ELEMENT_TABLE), FROM_EIGHTS, AS_TABLE, count, factors, out);
+        load_small(known(run, 4, run.element), FROM_EIGHTS, count, factors, out);
     else if (run.bits < 4)
-        load_run(run, FROM_EIGHTS, AS_TABLE, count, factors, out);
+        load_small(run, FROM_EIGHTS, count, factors, out);
     else if (run.element == ELEMENT_INT || run.element == ELEMENT_UINT)
         load_run(run, FROM_FOURS, AS_INTEGER, count, factors, out);
     else if (run.element == ELEMENT_E2M3 || run.element == ELEMENT_E3M2)
@@ -213,7 +227,7 @@ static bool load_down_words(FieldRun run, int64_t line_bytes, int64_t count,
                             const BlockFactors *factors, float *out) {
     run.next_line = run.shift + run.bits > 32 ? run.bytes + line_bytes : run.bytes;
     if (run.bits <= 4)
-        load_run(run, FROM_WORDS_DOWN, AS_TABLE, count, factors, out);
+        load_small(run, FROM_WORDS_DOWN, count, factors, out);
     else if (run.bits <= 8 && (run.element == ELEMENT_INT || run.element == ELEMENT_UINT))
         load_run(run, FROM_WORDS_DOWN, AS_INTEGER, count, factors, out);
     else

@@ -2,12 +2,16 @@
 // own operators; each instruction set's header supplies the same few things that they lack:
 //
 //   reals_min, reals_max     the second argument where the first is NaN
+//   magnitudes_min, _max     of values without a sign; a NaN counts as the largest
 //   reals_fma                a x b + c, fused where that is free: for sums, never for decoding
 //   mask_less, mask_equal    false for NaN
+//   mask_no_bits             true for +0 alone
 //   mask_bits                a bit for each lane
 //   words_count              adds one in each lane that a mask has
 //   reals_choose
 //   reals_evens, reals_odds  every other lane of a, then of b
+//   reals_deal               the same but cheaper, if a whole square is dealt round after round:
+//                            the first two keep to groups of four lanes, the rest move groups
 //   reals_sum, reals_largest across the lanes
 //   words_from_u8, _i8, _u16 load and widen
 //   words_store_u8           narrow and store
@@ -18,6 +22,7 @@
 //   byte_lanes_table, _lookup     16 bytes, by indices below 16
 //   byte_lanes_sums               of each eight bytes, in the even words
 //   table16_load, _lookup    by the low four bits of each word
+//   table16_lookup_mirrored  where the second half is the first, negated
 #pragma once
 
 #include "quant/basics.h"
@@ -34,6 +39,8 @@ typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
 typedef uint8_t ByteLanes __attribute__((vector_size(4 * LANES)));
+
+enum { ALL_LANES = (1 << LANES) - 1 }; // as mask_bits gives them
 
 RULE Reals reals_of(float value) {
     return value - (Reals){0};

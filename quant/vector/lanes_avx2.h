@@ -17,6 +17,15 @@ RULE Reals reals_max(Reals a, Reals b) {
     return _mm256_max_ps(a, b);
 }
 
+// As integers, which more of the processor's units can take.
+RULE Reals magnitudes_min(Reals a, Reals b) {
+    return (Reals)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
+RULE Reals magnitudes_max(Reals a, Reals b) {
+    return (Reals)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
 RULE Reals reals_fma(Reals a, Reals b, Reals c) {
     return _mm256_fmadd_ps(a, b, c);
 }
@@ -27,6 +36,10 @@ RULE Mask mask_less(Reals a, Reals b) {
 
 RULE Mask mask_equal(Reals a, Reals b) {
     return _mm256_cmp_ps(a, b, _CMP_EQ_OQ);
+}
+
+RULE Mask mask_no_bits(Reals values) {
+    return (Mask)((Ints)values == 0);
 }
 
 RULE uint32_t mask_bits(Mask mask) {
@@ -52,6 +65,12 @@ RULE Reals reals_evens(Reals a, Reals b) {
 
 RULE Reals reals_odds(Reals a, Reals b) {
     return quarters_in_order(_mm256_shuffle_ps(a, b, 0xdd));
+}
+
+RULE Reals reals_deal(Reals a, Reals b, int32_t round, bool odds) {
+    if (round < 2)
+        return odds ? _mm256_shuffle_ps(a, b, 0xdd) : _mm256_shuffle_ps(a, b, 0x88);
+    return odds ? _mm256_permute2f128_ps(a, b, 0x31) : _mm256_permute2f128_ps(a, b, 0x20);
 }
 
 RULE float reals_sum(Reals values) {
@@ -125,4 +144,11 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
     return _mm256_blendv_ps(_mm256_permutevar8x32_ps(table.low, (__m256i)indices),
                             _mm256_permutevar8x32_ps(table.high, (__m256i)indices),
                             (Reals)(indices << 28));
+}
+
+// The shifted index brings the sign, and three more bits that the entries have been made to cancel.
+RULE Reals table16_lookup_mirrored(Table16 table, Words indices) {
+    const Words entries = (Words)table.low ^ (Words) { 0, 1, 2, 3, 4, 5, 6, 7 } << 28;
+    return (Reals)((Words)_mm256_permutevar8x32_ps((Reals)entries, (__m256i)indices) ^ indices
+                                                                                           << 28);
 }

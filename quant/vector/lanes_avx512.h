@@ -14,6 +14,14 @@ RULE Reals reals_max(Reals a, Reals b) {
     return _mm512_max_ps(a, b);
 }
 
+RULE Reals magnitudes_min(Reals a, Reals b) {
+    return (Reals)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
+RULE Reals magnitudes_max(Reals a, Reals b) {
+    return (Reals)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
 RULE Reals reals_fma(Reals a, Reals b, Reals c) {
     return _mm512_fmadd_ps(a, b, c);
 }
@@ -24,6 +32,10 @@ RULE Mask mask_less(Reals a, Reals b) {
 
 RULE Mask mask_equal(Reals a, Reals b) {
     return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+}
+
+RULE Mask mask_no_bits(Reals values) {
+    return _mm512_testn_epi32_mask((__m512i)values, (__m512i)values);
 }
 
 RULE uint32_t mask_bits(Mask mask) {
@@ -47,6 +59,12 @@ RULE Reals reals_evens(Reals a, Reals b) {
 RULE Reals reals_odds(Reals a, Reals b) {
     const Words lanes = {1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31};
     return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
+}
+
+RULE Reals reals_deal(Reals a, Reals b, int32_t round, bool odds) {
+    if (round < 2)
+        return odds ? _mm512_shuffle_ps(a, b, 0xdd) : _mm512_shuffle_ps(a, b, 0x88);
+    return odds ? _mm512_shuffle_f32x4(a, b, 0xdd) : _mm512_shuffle_f32x4(a, b, 0x88);
 }
 
 RULE float reals_sum(Reals values) {
@@ -109,3 +127,5 @@ RULE Table16 table16_load(const float *entries) {
 RULE Reals table16_lookup(Table16 table, Words indices) {
     return _mm512_permutexvar_ps((__m512i)indices, table);
 }
+
+#define table16_lookup_mirrored table16_lookup

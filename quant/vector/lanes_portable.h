@@ -19,6 +19,10 @@ RULE Mask mask_equal(Reals a, Reals b) {
     return a == b;
 }
 
+RULE Mask mask_no_bits(Reals values) {
+    return (Ints)values == 0;
+}
+
 RULE uint32_t mask_bits(Mask mask) {
     const Words bits = (Words)mask & (Words){1, 2, 4, 8};
     return bits[0] | bits[1] | bits[2] | bits[3];
@@ -40,6 +44,14 @@ RULE Reals reals_max(Reals a, Reals b) {
     return reals_choose(a > b, a, b);
 }
 
+RULE Reals magnitudes_min(Reals a, Reals b) {
+    return reals_choose((Ints)a < (Ints)b, a, b);
+}
+
+RULE Reals magnitudes_max(Reals a, Reals b) {
+    return reals_choose((Ints)a > (Ints)b, a, b);
+}
+
 RULE Reals reals_fma(Reals a, Reals b, Reals c) {
     return a * b + c;
 }
@@ -50,6 +62,11 @@ RULE Reals reals_evens(Reals a, Reals b) {
 
 RULE Reals reals_odds(Reals a, Reals b) {
     return (Reals){a[1], a[3], b[1], b[3]};
+}
+
+RULE Reals reals_deal(Reals a, Reals b, int32_t round, bool odds) {
+    (void)round;
+    return odds ? reals_odds(a, b) : reals_evens(a, b);
 }
 
 RULE float reals_sum(Reals values) {
@@ -120,6 +137,8 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
     return (Reals){entries[at[0]], entries[at[1]], entries[at[2]], entries[at[3]]};
 #endif
 }
+
+#define table16_lookup_mirrored table16_lookup
 
 RULE ByteLanes byte_lanes_lookup(ByteLanes table, ByteLanes indices) {
 #ifdef __aarch64__

@@ -8,6 +8,7 @@
 
 const Kernels KERNEL(kernels) = {
     .name = NAME_OF(INSTRUCTION_SET),
+    .counts_byte_pairs = LANES == 16,
     .decode_scaled = KERNEL(decode_scaled),
     .decode_trellis = KERNEL(trellis_decode),
     .decode_super_block = KERNEL(super_block_decode),

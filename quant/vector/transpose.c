@@ -6,11 +6,11 @@ RULE void transpose_square(const float *from, int64_t from_stride, float *to, in
     for (int32_t row = 0; row < LANES; row++)
         rows[row] = reals_load(from + row * from_stride);
 #pragma GCC unroll 4
-    for (int32_t round = 1; round < LANES; round *= 2) {
+    for (int32_t round = 0; 1 << round < LANES; round++) {
         Reals dealt[LANES];
         for (int32_t pair = 0; pair < LANES / 2; pair++) {
-            dealt[pair] = reals_evens(rows[2 * pair], rows[2 * pair + 1]);
-            dealt[pair + LANES / 2] = reals_odds(rows[2 * pair], rows[2 * pair + 1]);
+            dealt[pair] = reals_deal(rows[2 * pair], rows[2 * pair + 1], round, false);
+            dealt[pair + LANES / 2] = reals_deal(rows[2 * pair], rows[2 * pair + 1], round, true);
         }
         for (int32_t row = 0; row < LANES; row++)
             rows[row] = dealt[row];
