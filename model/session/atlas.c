@@ -15,6 +15,7 @@ typedef struct {
 typedef struct AtlasEntry {
     const Weight *weight;
     int64_t layer, row, col;
+    bool is_unpaired;
 } AtlasEntry;
 
 typedef struct {
@@ -55,12 +56,13 @@ static void find_rows(Atlas *atlas, const Selection *selection, bool by_expert, 
         const Weight *weight = selection->weights[i];
         const Role role = role_of(weight->name);
         const bool is_stack = weight_is_stack(weight);
-        if (by_expert && role.expert < 0 && !is_stack)
+        if (weight->matrices == 0 || (by_expert && role.expert < 0 && !is_stack))
             continue;
         const int64_t row = !by_expert ? row_of_role(names, &role, &atlas->arena)
                             : is_stack ? 0
                                        : role.expert;
-        atlas->entries[atlas->entry_count++] = (AtlasEntry){weight, role.layer, row, 0};
+        atlas->entries[atlas->entry_count++] =
+            (AtlasEntry){.weight = weight, .layer = role.layer, .row = row};
         atlas->rows = max_i64(atlas->rows, by_expert && is_stack ? weight->matrices : row + 1);
     }
 }
@@ -95,6 +97,8 @@ static bool run(Job *job) {
     find_rows(atlas, gauge_target(request->gauge) ? &tried : &session->selection,
               request->by_expert, &names);
     find_columns(atlas);
+    for (int64_t i = 0; i < atlas->entry_count && request->gauge == GAUGE_REFERENCE; i++)
+        atlas->entries[i].is_unpaired = !session_pair(session, atlas->entries[i].weight);
     const bool fits = atlas->rows <= CELL_LIMIT / max_i64(1, atlas->cols);
     if (fits) {
         atlas->cells = ARENA_NEW(&atlas->arena, AtlasCell, atlas->rows * atlas->cols);
@@ -128,36 +132,36 @@ Job *atlas_want(Jobs *jobs, Session *session, Gauge gauge, bool by_expert) {
     return jobs_want(jobs, &kind, &(Request){session, gauge, by_expert});
 }
 
-static void add_matrix(AtlasCell *cell, const Request *request, const Weight *weight,
-                       int64_t matrix, bool is_paired) {
-    const float error =
-        ledger_matrix_error(&request->session->ledger, request->gauge, weight, matrix);
-    const CellState state = !isnan(error) ? CELL_MEASURED
-                            : is_paired   ? CELL_WAITING
-                                          : CELL_UNPAIRED;
-    if (state > cell->state || error > cell->error)
-        *cell = (AtlasCell){weight, matrix, error, cell->members, state};
-    cell->members += cell->members < INT32_MAX;
-}
-
 static int64_t cell_of(const Job *job, const AtlasEntry *entry, int64_t matrix) {
     const bool by_expert = ((const Request *)job->request)->by_expert;
     return (entry->row + (by_expert ? matrix : 0)) * ((const Atlas *)job->result)->cols +
            entry->col;
 }
 
+static void add_matrix(Job *job, const AtlasEntry *entry, int64_t matrix) {
+    const Request *request = job->request;
+    AtlasCell *cell = &((Atlas *)job->result)->cells[cell_of(job, entry, matrix)];
+    const float error =
+        ledger_matrix_error(&request->session->ledger, request->gauge, entry->weight, matrix);
+    const CellState state = !isnan(error)        ? CELL_MEASURED
+                            : entry->is_unpaired ? CELL_UNPAIRED
+                                                 : CELL_WAITING;
+    if (state > cell->state || error > cell->error)
+        *cell = (AtlasCell){entry->weight, matrix, error, cell->members, state};
+    cell->members += cell->members < INT32_MAX;
+}
+
+// Of a stack that is empty, or too long for the ledger, only one matrix is known.
 static void add_entry(Job *job, const AtlasEntry *entry) {
     const Request *request = job->request;
     const Weight *weight = entry->weight;
-    const Score *score = ledger_score(&request->session->ledger, request->gauge, weight);
-    const bool is_paired =
-        request->gauge != GAUGE_REFERENCE || session_pair(request->session, weight);
+    const int64_t worst =
+        ledger_score(&request->session->ledger, request->gauge, weight)->worst_matrix;
     MatrixRange range = weight_matrices(weight, request->session->source.expert);
-    if (weight->matrices > LEDGER_MATRIX_LIMIT)
-        range = (MatrixRange){score->worst_matrix, score->worst_matrix + 1};
+    if (weight->matrices > LEDGER_MATRIX_LIMIT || weight_values(weight) == 0)
+        range = (MatrixRange){worst, worst + 1};
     for (int64_t matrix = range.first; matrix < range.end; matrix++)
-        add_matrix(&((Atlas *)job->result)->cells[cell_of(job, entry, matrix)], request, weight,
-                   matrix, is_paired);
+        add_matrix(job, entry, matrix);
 }
 
 static void rank(Atlas *atlas, int64_t cell) {

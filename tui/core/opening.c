@@ -137,6 +137,7 @@ static void finish(Job *job) {
         if (request->is_first)
             browser->failure = job->error;
     } else if (!job->runner.progress->cancelled) {
+        const bool takes_options = !browser->session;
         adopt(browser, opened->session, request->news != NULL);
         opened->session = NULL;
         const char *note = browser->session->note.message;
@@ -144,9 +145,9 @@ static void finish(Job *job) {
             browser_say(browser, *note ? STYLE_WARNING : STYLE_PLAIN, "%s",
                         *note ? note : request->news);
         const BrowserOptions *options = browser->options;
-        if (request->is_first && (options->weight || options->at))
+        if (takes_options && (options->weight || options->at))
             browser_go_to(browser, options->weight, options->at, &browser->failure);
-        if (request->is_first && options->weight)
+        if (takes_options && options->weight)
             browser_show(browser, &block_view);
     }
     browser->is_quitting |= browser->failure.message[0] != '\0';

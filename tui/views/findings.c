@@ -13,6 +13,7 @@ typedef struct {
     List list;
     int64_t member;     // of the cursor's group
     bool is_placed;     // until then the cursor stays on top, while graver findings come in
+    bool was_checked;   // in this session, or begun to be
     bool checks_afresh; // with the next session, which replaces one that was checked
 } FindingsView;
 
@@ -302,6 +303,7 @@ static void apply_reading(Browser *browser) {
 }
 
 static void check(Browser *browser) {
+    state_of(browser)->was_checked = true;
     checkup_start(browser->jobs, browser->session);
 }
 
@@ -315,8 +317,7 @@ static void enter(Browser *browser) {
 static void reset(Browser *browser) {
     FindingsView *view = state_of(browser);
     finding_groups_free(&view->groups);
-    *view = (FindingsView){.checks_afresh = browser->view == &findings_view &&
-                                            checkup_find(browser->jobs, browser->session)};
+    *view = (FindingsView){.checks_afresh = browser->view == &findings_view && view->was_checked};
 }
 
 static bool has_finding(Browser *browser) {

@@ -13,6 +13,7 @@ typedef struct {
     HeatMeasure measure;
     int32_t zoom;         // each step halves the window
     Partition rows, cols; // the window
+    Position extent;      // of the matrix; one of another size starts unzoomed
     Area plot;
 } Heatmap;
 
@@ -50,6 +51,9 @@ static Partition follow(Partition old, int64_t at, int64_t extent, int32_t zoom,
 
 static void lay_out(Heatmap *view, const Place *place) {
     const Weight *weight = place->weight;
+    if (view->extent.row != weight->rows || view->extent.col != weight->cols)
+        view->zoom = 0;
+    view->extent = (Position){weight->rows, weight->cols};
     view->rows = follow(view->rows, place->row, weight->rows, view->zoom, 2 * view->plot.rows);
     view->cols = follow(view->cols, place->col, weight->cols, view->zoom, view->plot.cols);
 }
@@ -103,12 +107,12 @@ static bool has_picture(Browser *browser) {
            (!heat_is_error(view->measure) || browser->gauge != GAUGE_NONE);
 }
 
-static const Job *want_picture(Browser *browser, Picture *picture) {
+static Job *want_picture(Browser *browser, Picture *picture) {
     Heatmap *view = state_of(browser);
     const Place *place = &browser->place;
     lay_out(view, place);
-    const Job *job = heat_want(browser->jobs, browser->session, place->weight, place->matrix,
-                               view->rows, view->cols, view->measure, browser->gauge);
+    Job *job = heat_want(browser->jobs, browser->session, place->weight, place->matrix, view->rows,
+                         view->cols, view->measure, browser->gauge);
     *picture = (Picture){.view = view, .cells = ((const HeatGrid *)job->result)->cells};
     return job;
 }
@@ -134,7 +138,10 @@ static void draw_plot(const Picture *picture, Position cursor) {
             const double upper = figure_at(picture, cells.row, cells.col);
             const double lower = figure_at(picture, cells.row + cells.rows - 1, cells.col);
             if (y == cursor.row && x == cursor.col)
-                pen_inked(&pen, theme_marker_ink(), isinf(upper) || isinf(lower) ? "!" : "┼");
+                pen_inked(&pen, theme_marker_ink(),
+                          isinf(upper) || isinf(lower) ? "!"
+                          : theme_has_unicode()        ? "┼"
+                                                       : "X");
             else
                 pen_shades(&pen, shading->ramp, shading_share(shading, upper),
                            shading_share(shading, lower));
@@ -215,7 +222,7 @@ static void draw_readout(const Picture *picture, Area area, Position cursor, con
         pen_text(&pen, STYLE_MUTED, "%s in view",
                  text_shape(&(Shape){2, {view->rows.length, view->cols.length}}).text);
     else
-        pen_text(&pen, STYLE_WARNING, job_is_active(job) ? "so far" : "cancelled");
+        pen_text(&pen, STYLE_WARNING, job_is_active(job) ? "so far" : "cancelled: 4 restarts");
     pen_figures(&pen, &all, view->measure);
 }
 
@@ -350,13 +357,17 @@ static void next_measure(Browser *browser) {
     view->measure = (HeatMeasure)(((int32_t)view->measure + step) % HEAT_MEASURES);
 }
 
-// Whoever comes from the error map or a trial wants to see error.
+// Whoever comes from the error map or a trial wants to see error. A cancelled pass starts again.
 static void enter(Browser *browser) {
     Heatmap *view = state_of(browser);
     const BrowserView *from = browser_previous_view(browser);
     if (browser_pressed(browser, "4") && !heat_is_error(view->measure) &&
         (from == &error_map_view || from == &transcode_view))
         view->measure = HEAT_ERROR;
+    Picture picture;
+    Job *job = has_picture(browser) ? want_picture(browser, &picture) : NULL;
+    if (job && job->state == JOB_CANCELLED)
+        job_forget(job);
 }
 
 static const Action actions[] = {

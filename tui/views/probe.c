@@ -13,7 +13,7 @@ static const Suggestion inputs[] = {{"gaussian", "one row of seeded noise"},
                                     {"one-hot:0", "the outputs are one column of W"}};
 
 static const Suggestion input_scales[] = {
-    [INPUT_SCALE_USUAL] = {"usual", "the stored one if there is one, else dynamic"},
+    [INPUT_SCALE_USUAL] = {"usual", "stored if it has one, else dynamic"},
     [INPUT_SCALE_STORED] = {"stored", "the checkpoint's own"},
     [INPUT_SCALE_DYNAMIC] = {"dynamic", "from the largest value of x"}};
 

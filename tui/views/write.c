@@ -2,16 +2,25 @@
 #include <stdio.h>
 
 #include "model/session/survey.h"
+#include "model/support/span.h"
 #include "model/writer/spelling.h"
 #include "model/writer/writer.h"
 #include "tui/views/common.h"
 #include "tui/views/views.h"
 #include "tui/widgets/form.h"
 
-enum { FIELD_TARGET, FIELD_WEIGHTS, FIELD_LAYOUT, FIELD_EXACT, FIELD_FOLDER, FIELD_COUNT };
+enum {
+    FIELD_TARGET,
+    FIELD_WEIGHTS,
+    FIELD_LAYOUT,
+    FIELD_EXACT,
+    FIELD_FOLDER,
+    FIELD_START,
+    FIELD_COUNT
+};
 
 static const Suggestion layouts[] = {
-    {"usual", "a quantised source's own, else ModelOpt's"},
+    {"usual", "the source's own, else ModelOpt's"},
     {"modelopt", "for TensorRT-LLM, vLLM and SGLang"},
     {"compressed-tensors", "for vLLM and transformers"},
 };
@@ -34,9 +43,8 @@ typedef struct {
 typedef struct {
     List form;
     Settings settings;
-    const Job *job; // while it writes
     Settings last;  // of the last order, and what came of it
-    JobState state;
+    JobState state; // JOB_QUEUED before the first
     WriteReport report;
     Error error;
 } Writer;
@@ -69,7 +77,6 @@ static void finish(Job *job) {
     const Order *order = job->request;
     Browser *browser = order->browser;
     Writer *view = state_of(browser);
-    view->job = NULL;
     view->state = job->state;
     view->report = *(const WriteReport *)job->result;
     view->error = job->error;
@@ -84,10 +91,10 @@ static void finish(Job *job) {
 // In the current folder, after the checkpoint and the format.
 static Settings full_settings(Browser *browser) {
     Settings settings = state_of(browser)->settings;
-    const char *name = browser->session->checkpoint->name;
-    const char *slash = strrchr(name, '/');
+    const Span name =
+        span_less(span_last(span_of(browser->session->checkpoint->name), '/'), ".safetensors");
     if (!settings.folder[0])
-        snprintf(settings.folder, sizeof settings.folder, "%.200s-%s", slash ? slash + 1 : name,
+        snprintf(settings.folder, sizeof settings.folder, "%.*s-%s", (int)name.length, name.text,
                  target_at(settings.target)->format);
     return settings;
 }
@@ -111,8 +118,7 @@ static void start(Browser *browser) {
                          view->last.is_narrowed ? transcode_scope(browser).selection
                                                 : browser->session->selection,
                          view->last, browser->ties};
-    const Job *job = jobs_start(browser->jobs, &kind, &order);
-    view->job = job_is_active(job) ? job : NULL;
+    jobs_start(browser->jobs, &kind, &order);
 }
 
 static bool can_narrow(Browser *browser) {
@@ -130,9 +136,9 @@ static void draw_form(Browser *browser, Area *area) {
         {"convert", settings.is_narrowed ? scope.name.text : all, "the rest is copied",
          can_narrow(browser)},
         {"layout", layouts[settings.layout].text, layouts[settings.layout].note, true},
-        {"error", settings.exact ? "refused" : "allowed",
-         settings.exact ? "nothing is written unless it is lossless" : "", true},
-        {"folder", settings.folder, "must be new", false}};
+        {"exact", settings.exact ? "yes" : "no", "write nothing unless it is lossless", true},
+        {"folder", settings.folder, "must be new", false},
+        {"", state_of(browser)->state == JOB_RUNNING ? "writing…" : "[ Write ]", "", false}};
     form_draw(&state_of(browser)->form, area, fields, FIELD_COUNT);
 }
 
@@ -158,13 +164,13 @@ static void draw_outcome(Area area, const Writer *view) {
         draw_paragraph(&area, STYLE_ERROR, "✗ %s", view->error.message);
     else if (view->state == JOB_CANCELLED)
         draw_paragraph(&area, STYLE_WARNING, "Cancelled. Nothing was left on disk.");
-    else if (view->job)
+    else if (view->state == JOB_RUNNING)
         draw_paragraph(&area, STYLE_PLAIN,
                        "Writing %s… It goes on while you look at other views; Esc cancels it.",
                        view->last.folder);
     else
         draw_paragraph(&area, STYLE_MUTED,
-                       "Press w to write. The folder appears complete or not at all, and the "
+                       "The folder appears complete or not at all, and the "
                        "source is only read. Nothing is calibrated, so the result is weight-only.");
 }
 
@@ -245,8 +251,9 @@ static void open_result(Browser *browser) {
 static void enter(Browser *browser) {
     Writer *view = state_of(browser);
     const int32_t target = gauge_target_index(transcode_gauge(browser));
-    if (!browser_pressed(browser, "w") || view->job)
+    if (!browser_pressed(browser, "w") || view->state == JOB_RUNNING)
         return;
+    view->form.cursor = FIELD_START;
     view->settings.is_narrowed = false;
     if (is_writable(target))
         view->settings.target = target;
@@ -259,8 +266,12 @@ static void reset(Browser *browser) {
     *state_of(browser) = (Writer){.settings.target = state_of(browser)->settings.target};
 }
 
-static bool is_idle(Browser *browser) {
-    return !state_of(browser)->job;
+static bool is_on_setting(Browser *browser) {
+    return state_of(browser)->form.cursor != FIELD_START;
+}
+
+static bool can_start(Browser *browser) {
+    return !is_on_setting(browser) && state_of(browser)->state != JOB_RUNNING;
 }
 
 static bool has_written(Browser *browser) {
@@ -268,8 +279,8 @@ static bool has_written(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"w", "write", "write the checkpoint", start, is_idle, NULL},
-    {"Enter", "change", "type the folder, or take the next choice", change, NULL, NULL},
+    {"Enter", "write", "on the last line, write the checkpoint", start, can_start, NULL},
+    {"Enter", "change", "type the folder, or take the next choice", change, is_on_setting, NULL},
     {"o", "open it", "open what was written, against its source", open_result, has_written, NULL},
 };
 
