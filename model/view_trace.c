@@ -23,6 +23,16 @@ static bool read_around(Reader *reader, const ViewPart *part, int64_t row, Rect 
     return part_fill(reader, part, slab, reader_buffer(reader, BUFFER_GATHER, slab->size), error);
 }
 
+static bool decode_values(Reader *reader, const View *view, Rect rect, ValueTrace *traces,
+                          Error *error) {
+    float *values = NEW(float, rect.rows *rect.cols);
+    const bool decoded = view_decode(reader, view, rect, values, error);
+    for (int64_t i = 0; i < rect.rows * rect.cols; i++)
+        traces[i].value = values[i];
+    free(values);
+    return decoded;
+}
+
 bool weight_trace(Reader *reader, const Weight *weight, int64_t matrix, Rect rect,
                   ValueTrace *traces, Error *error) {
     const View view = view_of(weight, matrix);
@@ -35,12 +45,14 @@ bool weight_trace(Reader *reader, const Weight *weight, int64_t matrix, Rect rec
         const bool held = row >= slab.rect.row && row < slab.rect.row + slab.rect.rows;
         if (!held && !read_around(reader, view.parts, row, rect, &slab, error))
             return false;
-        for (int64_t col = rect.col; col < rect.col + rect.cols; col++, traces++) {
-            slab_trace(&slab, (Position){row, col}, traces);
-            place_in_files(view.parts, traces);
+        for (int64_t j = 0; j < rect.cols; j++) {
+            ValueTrace *trace = &traces[i * rect.cols + j];
+            slab_trace(&slab, (Position){row, rect.col + j}, trace);
+            place_in_files(view.parts, trace);
         }
     }
-    return true;
+    return weight->scheme->kind != SCHEME_TRELLIS ||
+           decode_values(reader, &view, rect, traces, error);
 }
 
 static RowOrder inverse_order(RowOrder order) {

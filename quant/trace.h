@@ -23,7 +23,8 @@ typedef struct {
     double value;
 } ValueTrace;
 
-// `position` is as the weight is oriented.
+// `position` is as the weight is oriented. A trellis value depends on its whole block, so it is
+// left to a decoder.
 void slab_trace(const Slab *slab, Position position, ValueTrace *trace);
 
 // Fills in the field of a plane that serves a position of the stored matrix.

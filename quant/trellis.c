@@ -69,19 +69,6 @@ void trellis_decode(const Slab *slab, Rect stored, float *out, int64_t stride) {
                          out + row * stride + col, stride);
 }
 
-// One entry of H Q H.
-static float rotated_at(const Slab *slab, Position stored) {
-    float column[TRELLIS_BLOCK];
-    Position first = {round_down(stored.row, TRELLIS_BLOCK), round_down(stored.col, TRELLIS_BLOCK)};
-    for (int32_t i = 0; i < TRELLIS_BLOCK; i++, first.row++) {
-        float row[TRELLIS_BLOCK];
-        rotated_row(slab, first, row);
-        column[i] = row[stored.col % TRELLIS_BLOCK];
-    }
-    hadamard(column, 1);
-    return column[stored.row % TRELLIS_BLOCK];
-}
-
 static FieldTrace trace_state(const Slab *slab, Position stored) {
     const Plane *plane = &slab->scheme.planes[PLANE_CODES];
     const BitPlace tile = plane_locate(plane, slab_field_for(slab, PLANE_CODES, stored), 0);
@@ -98,12 +85,9 @@ static FieldTrace trace_state(const Slab *slab, Position stored) {
 }
 
 void trellis_trace(const Slab *slab, Position stored, ValueTrace *trace) {
-    const float row_factor = trellis_row_factor(slab, stored);
-    const float col_factor = trellis_col_factor(slab, stored);
     *trace = (ValueTrace){
         .fields[PLANE_CODES] = trace_state(slab, stored),
-        .scale = row_factor * col_factor,
-        .value = trellis_scaled(rotated_at(slab, stored), row_factor, col_factor),
+        .scale = trellis_row_factor(slab, stored) * trellis_col_factor(slab, stored),
     };
     for (PlaneRole role = PLANE_ROW_FACTORS; role <= PLANE_COL_GAINS; role++)
         if (scheme_has(&slab->scheme, role))

@@ -41,7 +41,7 @@ Scheme trellis_scheme(Codebook codebook, int32_t ring_bits, int64_t in, int64_t 
 // The reference decoder. The rectangle is made of whole blocks, and `out` is oriented as stored.
 void trellis_decode(const Slab *slab, Rect stored, float *out, int64_t stride);
 
-// Fills in the state, the factors, their product as the scale, and the rotated value.
+// Fills in the state, the factors, and their product as the scale; but not the value.
 void trellis_trace(const Slab *slab, Position stored, ValueTrace *trace);
 void trellis_tile(const Slab *slab, Position stored, TrellisTile *tile);
 

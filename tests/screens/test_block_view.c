@@ -103,18 +103,27 @@ static void add_packed_formats(Builder *file) {
     builder_add(file, "mx_scales", "U8", SHAPE(2, 1, 1), (const uint8_t[]){127, 125});
     builder_add(file, "fp8.weight", "F8_E4M3", SHAPE(2, 2), (const uint8_t[]){0, 0, 0, 0xc4});
     builder_floats(file, "fp8.weight_scale", "F32", SCALAR, (const float[]){0.25F});
-    builder_add(file, "tile.trellis", "I16", SHAPE(8, 8, 48), NULL);
-    builder_add(file, "tile.suh", "F16", SHAPE(128), NULL);
-    builder_add(file, "tile.svh", "F16", SHAPE(128), NULL);
     builder_add(file, "strange.codes_packed", "U8", SHAPE(1, 2), (const uint8_t[]){0x21, 0x43});
     builder_add(file, "strange.lut", "F16", SHAPE(3), NULL);
+}
+
+// Every state is 0, whose codebook value is two halves of 0x3b60. Rotating a constant block gathers
+// 128 times that in its first value.
+static void add_trellis(Builder *file) {
+    uint16_t ones[128];
+    for (int32_t i = 0; i < COUNT_OF(ones); i++)
+        ones[i] = 0x3c00;
+    builder_add(file, "tile.trellis", "I16", SHAPE(8, 8, 48), NULL);
+    builder_add(file, "tile.mcg", "I32", SCALAR, (const uint32_t[]){0xcbac1fed});
+    builder_add(file, "tile.suh", "F16", SHAPE(128), ones);
+    builder_add(file, "tile.svh", "F16", SHAPE(128), ones);
 }
 
 TEST(every_kind_of_weight_has_something_to_show) {
     static const char *const sights[][2] = {
         {"mx[1,0,0]", "code d (1·10·1) −3 × scale 7d 2^−2 = −0.75"},
         {"fp8.weight[1,1]", "code c4 (1·1000·100) −3 × scale 0.25 = −0.75"},
-        {"tile.weight[0,0]", "ring of 768"},
+        {"tile.weight[0,0]", "state 0000  mcg 1.844  rotated 236"},
         {"single[0]", "code 3f800000 (0·01111111·00000000000000000000000) 1"},
         {"strange", "shown as raw nibbles"},
         {"lone", "bfc0"},
@@ -122,6 +131,7 @@ TEST(every_kind_of_weight_has_something_to_show) {
     };
     Builder file = {0};
     add_packed_formats(&file);
+    add_trellis(&file);
     builder_floats(&file, "single", "F32", SHAPE(5), (const float[]){1, 2, NAN, 4, -INFINITY});
     builder_floats(&file, "lone", "BF16", SCALAR, (const float[]){-1.5F});
     builder_add(&file, "empty", "F32", SHAPE(0, 4), NULL);

@@ -120,6 +120,9 @@ void strip_draw_group(Area strip, Tree *tree, int32_t node) {
     draw_heading(&strip, "%s", tree_path(tree, 0, node).text);
     Pen pen = pen_next(&strip);
     pen_group(&pen, tree, totals);
+    const Findings *findings = &tree->session->findings;
+    if (node == 0 && !totals->measured)
+        pane_findings(&strip, findings->items, findings->count);
     if (!totals->measured)
         return;
     if (totals->measured < totals->count)

@@ -29,7 +29,7 @@ void pane_error_figures(Area *pane, const ErrorFigures *figures) {
 
 void pane_findings(Area *pane, const Finding *findings, int64_t count) {
     Area room = *pane;
-    room.rows = clamp_i32(pane->rows / 3, 0, 6);
+    room.rows = clamp_i32(pane->rows / 3, pane->rows > 0, 6);
     const int32_t rows = room.rows;
     for (int64_t i = 0; i < min_i64(count, SCANNED_FINDINGS) && room.rows > 0; i++)
         if (findings[i].severity != SEVERITY_NOTE)
