@@ -130,6 +130,8 @@ static void add_integers(Draft *draft) {
         return;
     const int64_t cols = min_i64(max_i64(shape.dims[shape.rank - 1], 0), 32 * words + 1);
     FieldOrder order = ORDER_LOW_FIRST;
+    if (!bits && cols > 0 && 32 * words % cols == 0 && 32 * words <= 8 * cols)
+        bits = (int32_t)(32 * words / cols);
     for (int32_t i = 0; i < COUNT_OF(likeliest) && !bits; i++)
         bits = words_hold(words, cols, likeliest[i], &order) ? likeliest[i] : 0;
     if (!bits || !words_hold(words, cols, bits, &order)) {

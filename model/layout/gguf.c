@@ -17,6 +17,20 @@ static Shape true_shape(Draft *draft, int64_t block_length) {
                : codes->shape;
 }
 
+// Plain numbers may have been reshaped too.
+bool layout_gguf_reshaped(Draft *draft) {
+    const Tensor *codes = draft->codes;
+    const Shape shape = codes->shard->gguf ? true_shape(draft, 1) : codes->shape;
+    if (shape_equal(&shape, &codes->shape))
+        return false;
+    Tensor reshaped = *codes;
+    reshaped.shape = shape;
+    draft->weight = weight_of_tensor(&reshaped, &draft->scheme, &draft->checkpoint->arena);
+    draft->weight.parts[PLANE_CODES] = codes;
+    draft->weight.tensor_count = 1;
+    return true;
+}
+
 bool layout_gguf(Draft *draft) {
     const Tensor *codes = draft->codes;
     const SuperBlockType *type = super_block_type(codes->block_type);

@@ -78,11 +78,12 @@ static void add_nvfp4(Draft *draft, const Tensor *scale, bool input_major) {
 
 // U8 [N/2, K], the even row in the low nibble. Its weight_scale_2 is for the FP8 kernel only.
 static void add_int4(Draft *draft, const Tensor *scale) {
-    const int64_t *dims = draft->codes->shape.dims;
-    draft_codes(draft, (Shape){2, {2 * dims[0], dims[1]}}, false,
+    const Tensor *codes = draft->codes;
+    const int64_t inputs = axis_from_end(codes, 1);
+    draft_codes(draft, matrix_shape(codes, 2 * axis_from_end(codes, 2), inputs), false,
                 (Plane){.element = ELEMENT_INT, .bits = 4, .down_word = 1});
     const int64_t declared = declared_group(draft);
-    const int64_t group = declared ? declared : dims[1] / max_i64(axis_from_end(scale, 1), 1);
+    const int64_t group = declared ? declared : inputs / max_i64(axis_from_end(scale, 1), 1);
     draft_plane(draft, PLANE_SCALES, scale, plane_of(scale, (Block){1, group}));
     draft_take(draft, "weight_scale_2");
 }
@@ -103,8 +104,8 @@ bool layout_modelopt(Draft *draft) {
         draft->weight.format = "mxfp4";
         add_fp4_codes(draft, input_major);
         add_group_scales(draft, scale, 32, ELEMENT_E8M0);
-    } else if (codes->shape.rank == 2 && scale->shape.rank == 2 && codes->bits == 8 &&
-               scale->shape.dims[0] == 2 * codes->shape.dims[0]) {
+    } else if (codes->shape.rank <= 3 && scale->shape.rank == codes->shape.rank &&
+               codes->bits == 8 && axis_from_end(scale, 2) == 2 * axis_from_end(codes, 2)) {
         add_int4(draft, scale);
     } else {
         return false;

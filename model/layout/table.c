@@ -9,6 +9,7 @@ typedef struct {
 
 static const Layout layouts[] = {
     {"gguf", "weight", layout_gguf},
+    {"plain", "weight", layout_gguf_reshaped},
     {"comfyui", "weight", layout_comfyui},
     {"comfyui", "weight", layout_comfyui_legacy},
     {"torchao", "qdata", layout_torchao},

@@ -34,7 +34,7 @@ static bool has_sibling(const Grouping *grouping, const char *name, const char *
 // Endings that any part might have count only beside the parameter itself.
 static const char *joined_part(const Grouping *grouping, const char *name, Span leaf) {
     if (starts_with(leaf.text, "weight") || !strchr(leaf.text, '_') ||
-        span_among(leaf, WORDS("scale_weight", "q_weight")))
+        span_among(leaf, WORDS("scale_weight", "q_weight", "q_scale")))
         return NULL;
     const char *part = ending_part(
         leaf, WORDS("_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_blocks", "_weight"));

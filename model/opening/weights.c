@@ -119,7 +119,8 @@ static void recognise_module(Recognition *all, const Module *module) {
                    .parts = module->parts,
                    .part_count = module->count};
     const Tensor *weight = draft_find(&draft, "weight");
-    const bool lone_float = module->count == 1 && weight && is_wide_float(weight);
+    const bool lone_float =
+        module->count == 1 && weight && is_wide_float(weight) && !weight->shard->gguf;
     if (!lone_float && draft_recognise(&draft))
         finish(all, &draft);
     else if (weight)

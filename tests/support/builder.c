@@ -40,6 +40,21 @@ void builder_sparse(Builder *builder, const char *name, const char *dtype, Shape
     builder->bytes += bytes;
 }
 
+void builder_list(Builder *builder, const char *list) {
+    char *copy = memory_printf("%s", list);
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+        item += *item == ' ';
+        const char *name = strsep(&item, " ");
+        const char *dtype = strsep(&item, " ");
+        Shape shape = {0};
+        assert_non_null(dtype);
+        while (item)
+            shape.dims[shape.rank++] = strtoll(strsep(&item, "x"), NULL, 10);
+        builder_sparse(builder, name, dtype, shape);
+    }
+    free(copy);
+}
+
 uint8_t *builder_add(Builder *builder, const char *name, const char *dtype, Shape shape,
                      const void *data) {
     builder_sparse(builder, name, dtype, shape);

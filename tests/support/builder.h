@@ -35,6 +35,9 @@ uint8_t *builder_random(Builder *builder, const char *name, const char *dtype, S
 // Zeros of any size, which take no room on disk.
 void builder_sparse(Builder *builder, const char *name, const char *dtype, Shape shape);
 
+// Several of those: "m.weight U8 4x16, m.weight_scale F32", where a scalar has no extents.
+void builder_list(Builder *builder, const char *list);
+
 void builder_metadata(Builder *builder, const char *key, const char *value);
 
 // These write to scratch_path(name), making its folders, and return that path.
