@@ -5,7 +5,7 @@
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 
-enum { STRIPS = 4, STRIP_ROWS = 8, STRIP_COLS = 256 };
+enum { STRIPS = 4, STRIP_ROWS = 2, STRIP_COLS = 256 };
 
 static const double median_limit = 5;
 static const double doubt = 2; // how far a sample's median is trusted to be from the true one
@@ -42,13 +42,18 @@ static bool is_suspect(const Checker *checker, const Record *record) {
            median_limit;
 }
 
-// NaN if it cannot be read, or holds only zeros.
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+// 0 if it is far below the limit, and NaN if it cannot be read or holds only zeros.
 static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
     const View view = view_as_stored(record->weight, matrix);
     Workspace *workspace = checker_workspace(checker, 0);
-    Histogram *histogram = &checker->tally->stats.values;
-    histogram_clear(histogram);
-    for (int64_t strip = 0; strip < min_i64(STRIPS, ceil_div(view.rows, STRIP_ROWS)); strip++) {
+    float *magnitudes = workspace->others;
+    int64_t count = 0;
+    int64_t small = 0;
+    for (int64_t strip = 0; strip < STRIPS; strip++) {
         Rect rect = {0, 0, min_i64(STRIP_ROWS, view.rows), min_i64(STRIP_COLS, view.cols)};
         rect.row = (view.rows - rect.rows) * (2 * strip + 1) / (2 * STRIPS);
         rect.col = round_down((view.cols - rect.cols) * strip / STRIPS, STRIP_COLS);
@@ -57,11 +62,16 @@ static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
             report_unreadable(checker, record, NULL, error.message);
             return NAN;
         }
-        for (int64_t i = 0; i < rect.rows * rect.cols; i++)
-            if (float_is_finite(workspace->values[i]))
-                histogram_add(histogram, histogram_key(workspace->values[i]), 1);
+        for (int64_t i = 0; i < rect.rows * rect.cols; i++) {
+            magnitudes[count] = fabsf(workspace->values[i]);
+            small += magnitudes[count] > 0 && magnitudes[count] < median_limit / doubt;
+            count += magnitudes[count] > 0;
+        }
     }
-    return histogram_magnitude_quantile(histogram, 0.5, true);
+    if (count == 0 || 2 * small > count)
+        return count ? 0 : NAN;
+    qsort(magnitudes, (size_t)count, sizeof *magnitudes, compare_floats);
+    return magnitudes[count / 2];
 }
 
 static double median_of(Checker *checker, Record *record, int64_t matrix) {

@@ -9,6 +9,7 @@
 
 static const double worth_a_trial = 1.4; // times the typical error
 static const double least_gain = 0.05;   // from 1
+static const double sure_gain = 0.4;     // and more than the coarsest format shrinks its values
 static const double lost_row = 0.7;      // a cosine that no format's rounding leads to
 
 static void keep_misfit(void *context, const Pair *pair, int64_t matrix, const ErrorTally *tally) {
@@ -18,7 +19,7 @@ static void keep_misfit(void *context, const Pair *pair, int64_t matrix, const E
     const double typical =
         hypot(typical_error(pair->weight), typical_error(reference->parts[0].weight));
     const Fit fit = fit_of(&tally->sums);
-    const bool has_gain = fabs(fit.gain - 1) > fmax(least_gain, fit.residual);
+    const bool has_gain = fabs(fit.gain - 1) > fmax(least_gain, fmin(fit.residual, sure_gain));
     const bool has_lost_row = tally->rows > 0 && tally->row_cosine_min < lost_row;
     if (record->failed || record_state(record, matrix) == MATRIX_BROKEN ||
         !(fit.error > fmin(worth_a_trial * typical, error_limit(typical)) || has_gain ||

@@ -3,8 +3,6 @@
 #include <float.h>
 
 #include "model/analysis/check/group_map.h"
-#include "quant/super_block.h"
-#include "quant/super_block_grid.h"
 
 enum { REPEAT_BYTES = 12 }; // holds a whole number of fields of any width that packs
 
@@ -34,7 +32,7 @@ static Bounds bounds_of(const Source *source) {
     }
 }
 
-static Spot find_invalid(const Chunk *chunk, const Fields *fields) {
+Spot find_invalid(const Chunk *chunk, const Fields *fields) {
     const Source *source = &chunk->source;
     const Bounds bounds = bounds_of(source);
     Spot found = {0};
@@ -52,46 +50,7 @@ static Spot find_invalid(const Chunk *chunk, const Fields *fields) {
     return found;
 }
 
-// Copies one float of each block, to follow each other.
-static void gather_floats(const uint8_t *restrict from, int64_t stride, const Fields *fields,
-                          uint8_t *restrict into) {
-    const int64_t count = fields->count;
-    if (fields->width == 2) {
-        for (int64_t i = 0; i < count; i++)
-            memcpy(into + 2 * i, from + i * stride, 2);
-        return;
-    }
-    for (int32_t byte = 0, width = fields->width; byte < width; byte++)
-        for (int64_t i = 0; i < count; i++)
-            into[i * width + byte] = from[i * stride + byte];
-}
-
-static void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *sighting) {
-    const SuperBlockType *type = super_block_type(chunk->source.record->weight->scheme->variant);
-    const BlockFloats floats = super_block_floats(type);
-    const ElementFields parts = element_fields(floats.element);
-    const int32_t width = (parts.sign + parts.exponent + parts.mantissa) / 8;
-    uint8_t *gathered = blocks + chunk->size;
-    Fields fields = {gathered, chunk->size / type->bytes, floats.element, width, 0, type->bytes};
-    for (int32_t which = 0; which < floats.count; which++) {
-        const int32_t place = floats.offset + which * width;
-        fields.offset = chunk->offset + place;
-        gather_floats(blocks + place, type->bytes, &fields, gathered);
-        for (int64_t i = 0; type->id == GGML_IQ1_M && i < fields.count; i++)
-            memcpy(gathered + 2 * i, &(uint32_t){iq1_m_factor(blocks + i * type->bytes)}, 2);
-        const Magnitudes magnitudes = fields_magnitudes(&fields, false);
-        magnitudes_merge(&sighting->magnitudes, &magnitudes);
-        if (!isfinite(magnitudes.largest)) {
-            const Spot invalid = find_invalid(chunk, &fields);
-            spot_merge(&sighting->invalid, &invalid);
-        }
-        if (which == 0 && fields_any_zero(&fields))
-            sighting->zero_scales = find_zero_block_factors(chunk, &fields, blocks);
-    }
-}
-
-// FP4's zero has two signs.
-static bool is_fp4_zeros(const uint8_t *bytes, int64_t size) {
+bool is_fp4_zeros(const uint8_t *bytes, int64_t size) {
     int64_t count = 0;
     while (count < size && (bytes[count] & 0x77) == 0)
         count++;

@@ -58,12 +58,19 @@ Source source_of(const Checker *checker, Record *record, const Tensor *tensor);
 bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sighting *sighting,
                    Error *error);
 
-// The parts of that: fields that are invalid, zero scales that matter, and runs of zeros.
+// The parts of that.
 Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index);
 bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *workspace, Spot *found,
                       Error *error);
-Spot find_zero_block_factors(const Chunk *chunk, const Fields *factors, const uint8_t *blocks);
+Spot find_invalid(const Chunk *chunk, const Fields *fields);
+void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *sighting);
 void find_zero_runs(const Chunk *chunk, const uint8_t *bytes, Sighting *sighting);
+
+// Whether bytes hold only E2M1 zeros, of either sign.
+bool is_fp4_zeros(const uint8_t *bytes, int64_t size);
+
+// How many bytes are zero from the start, up to a limit.
+int64_t zeros_from(const uint8_t *bytes, int64_t limit);
 
 // A run of zero bytes, as a spot that is empty if the run is short or belongs there.
 Spot judge_zero_run(const Source *source, int64_t offset, int64_t length);

@@ -162,7 +162,7 @@ static void finish_tensor(Checker *checker, const Source *source, const Tallied 
     }
     if (tallied->invalid.count)
         report_invalid_fields(checker, source, &tallied->invalid);
-    if (tallied->zero_runs.count)
+    if (tallied->zero_runs.count && !(source->role == PLANE_SCALES && record->zero_scales.count))
         report_zero_runs(checker, record, &tallied->zero_runs);
 }
 

@@ -34,7 +34,10 @@ static Holds float_holds(const Weight *weight, const Tensor *tensor, PlaneRole r
     }
 }
 
-static bool seeks_zero_runs(const Source *source) {
+// Under --quick the codes are not read, so a hole shows only in the scales that it wiped.
+static bool seeks_zero_runs(const Checker *checker, const Source *source) {
+    if (source->role == PLANE_SCALES && source->holds == HOLDS_BLOCK_SCALES)
+        return checker->request->quick && source->record->linear;
     const bool coded = source->element == ELEMENT_UINT || source->element == ELEMENT_TABLE;
     if (source->role == PLANE_ZEROS || source->role == PLANE_SCALES)
         return coded && source->record->linear;
@@ -61,7 +64,7 @@ Source source_of(const Checker *checker, Record *record, const Tensor *tensor) {
     source.multiplies = source.holds != HOLDS_BYTES && source.holds != HOLDS_GROUPS &&
                         role != PLANE_COUNT && role != PLANE_CODE_TABLE &&
                         role != PLANE_SCALE_TABLE;
-    source.seeks_zero_runs = seeks_zero_runs(&source);
+    source.seeks_zero_runs = seeks_zero_runs(checker, &source);
     if (record->name_kind == NAME_HEAD && checker->embedding &&
         shape_equal(&checker->embedding->weight->shape, &weight->shape))
         source.embedding = checker->embedding->weight;

@@ -13,7 +13,7 @@ static bool is_zero_word(const uint8_t *bytes) {
     return word == 0;
 }
 
-static int64_t zeros_from(const uint8_t *bytes, int64_t limit) {
+int64_t zeros_from(const uint8_t *bytes, int64_t limit) {
     int64_t count = 0;
     while (count + WORD_BYTES <= limit && is_zero_word(bytes + count))
         count += WORD_BYTES;
@@ -82,7 +82,7 @@ Spot judge_zero_run(const Source *source, int64_t offset, int64_t length) {
     const int64_t start = offset - source->tensor->offset;
     if (length < ZERO_RUN_BYTES || is_unused_rows(source, start, length))
         return (Spot){0};
-    if (source->role != PLANE_CODES && length == source->tensor->bytes)
+    if (source->role == PLANE_ZEROS && length == source->tensor->bytes)
         return (Spot){0}; // the zero points of a symmetric scheme
     if (weight_index_of_byte(weight, source->tensor, offset + ZERO_RUN_SLACK) < 0 &&
         weight_index_of_byte(weight, source->tensor, offset + length / 2) < 0)

@@ -6,7 +6,8 @@ enum {
     WINDOW_ROWS = 128,
     WINDOW_COLS = SAMPLE_VALUES / WINDOW_ROWS,
     ROW_WINDOW_COLS = 4096,
-    VARIED_BYTES = 6,
+    SHORT_RUN = 64, // of zero scales, which are all held against their codes
+
     TINY_EXPONENT = 32, // an E8M0 code so low that its neighbours may well be 0
 };
 
@@ -45,9 +46,14 @@ static const float *codes_at(Codes *codes, Rect run, int64_t block_rows, Error *
         const View view = view_of(&codes->weight, codes->matrix);
         const Scheme *scheme = codes->original->scheme;
         const bool downward = scheme->transposed != scheme->planes[PLANE_SCALES].transposed;
-        const bool tall = downward || block_rows > 1;
-        *window = (Rect){run.row, run.col, min_i64(tall ? WINDOW_ROWS : 1, view.rows - run.row),
-                         min_i64(tall ? WINDOW_COLS : ROW_WINDOW_COLS, view.cols - run.col)};
+        if (downward || block_rows > 1)
+            *window = (Rect){run.row, run.col, WINDOW_ROWS, WINDOW_COLS};
+        else if (view.cols < ROW_WINDOW_COLS)
+            *window = (Rect){run.row, 0, ROW_WINDOW_COLS / view.cols, view.cols};
+        else
+            *window = (Rect){run.row, run.col, 1, ROW_WINDOW_COLS};
+        window->rows = min_i64(window->rows, view.rows - window->row);
+        window->cols = min_i64(window->cols, view.cols - window->col);
         if (!view_decode(codes->workspace->reader, &view, *window, codes->workspace->values, error))
             return NULL;
     }
@@ -85,77 +91,73 @@ static bool block_has_content(Codes *codes, const Spot *scale, int64_t flat, boo
 
 // E8M0's code 0 is 2^-127, which is damage among ordinary scales but not among its like.
 static bool has_tiny_exponents(const Fields *scales) {
+    if (scales->element != ELEMENT_E8M0)
+        return false;
     bool found = false;
-    for (int64_t i = 0; scales->element == ELEMENT_E8M0 && i < scales->count; i++)
+    for (int64_t i = zeros_from(scales->bytes, scales->count); i < scales->count; i++)
         found |= scales->bytes[i] > 0 && scales->bytes[i] < TINY_EXPONENT;
     return found;
 }
 
+typedef struct {
+    const Chunk *chunk;
+    const Fields *scales;
+    Codes codes;
+    Spot *found;
+    Error *error;
+    bool failed;
+} Search;
+
+static bool scale_matters(Search *search, int64_t index) {
+    const Weight *weight = search->codes.original;
+    const Spot spot = chunk_spot(search->chunk, search->scales, index);
+    const int64_t flat = weight_index_of_byte(weight, spot.tensor, spot.offset);
+    bool matters = flat >= 0 && !search->failed;
+    if (matters && weight->scheme->kind == SCHEME_SCALED) // a trellis has no code for zero
+        search->failed = !block_has_content(&search->codes, &spot, flat, &matters, search->error);
+    return matters && !search->failed;
+}
+
+// A file that was never filled has billions of zero scales. So a long run is taken whole if its
+// ends and its middle agree, and is otherwise halved.
+static void judge_run(Search *search, int64_t first, int64_t count) {
+    while (count > 0) {
+        int64_t length = count;
+        const bool verdict = scale_matters(search, first);
+        while (length > SHORT_RUN && (scale_matters(search, first + length / 2) != verdict ||
+                                      scale_matters(search, first + length - 1) != verdict))
+            length /= 2;
+        length = length > SHORT_RUN ? length : 1;
+        Spot spot = chunk_spot(search->chunk, search->scales, first);
+        spot.count = length;
+        if (verdict)
+            spot_merge(search->found, &spot);
+        first += length;
+        count -= length;
+    }
+}
+
 bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *workspace, Spot *found,
                       Error *error) {
-    const Weight *weight = chunk->source.record->weight;
     const bool unsigned_scales = scales->element == ELEMENT_E4M3;
     if (!(fields_any_zero(scales) || (unsigned_scales && fields_any_negative(scales))) ||
         has_tiny_exponents(scales))
         return true;
-    Codes codes;
-    codes_start(&codes, weight, chunk->matrices.first, workspace);
-    bool readable = group_map_read(&codes.map, weight, codes.matrix, error);
+    Search search = {chunk, scales, .found = found, .error = error};
+    Codes *codes = &search.codes;
+    codes_start(codes, chunk->source.record->weight, chunk->matrices.first, workspace);
+    search.failed = !group_map_read(&codes->map, codes->original, codes->matrix, error);
     const uint64_t mask = fields_magnitude_mask(scales);
-    for (int64_t i = 0; readable && i < scales->count; i++) {
+    for (int64_t i = 0; !search.failed && i < scales->count; i++) {
         const uint64_t code = fields_code(scales, i);
         if ((code & mask) != 0 && !(unsigned_scales && code > mask))
             continue;
-        const Spot spot = chunk_spot(chunk, scales, i);
-        const int64_t flat = weight_index_of_byte(weight, spot.tensor, spot.offset);
-        bool matters = flat >= 0;
-        if (matters && weight->scheme->kind == SCHEME_SCALED) // a trellis has no code for zero
-            readable = block_has_content(&codes, &spot, flat, &matters, error);
-        if (matters && readable)
-            spot_merge(found, &spot);
+        const int64_t left = (scales->count - i) * scales->width;
+        const int64_t run =
+            max_i64(zeros_from(scales->bytes + i * scales->width, left) / scales->width, 1);
+        judge_run(&search, i, run);
+        i += run - 1;
     }
-    free(codes.map.bytes);
-    return readable;
-}
-
-static bool is_varied(const uint8_t *block, int32_t size) {
-    bool seen[256] = {false};
-    int32_t distinct = 0;
-    for (int32_t i = 0; i < size && distinct < VARIED_BYTES; i++) {
-        distinct += !seen[block[i]];
-        seen[block[i]] = true;
-    }
-    return distinct == VARIED_BYTES;
-}
-
-// ggml writes a block of zeros as a few repeated bytes, whose codes need not mean zero, and in a
-// row that was never trained its factors underflow. So a zero counts only in a block of varied
-// bytes, beside a block of the same row whose factor is far from underflow.
-Spot find_zero_block_factors(const Chunk *chunk, const Fields *factors, const uint8_t *blocks) {
-    const Source *source = &chunk->source;
-    const int64_t row_blocks =
-        source->record->weight->scheme->planes[PLANE_CODES].pitch / source->width;
-    const int64_t first_block = (chunk->offset - source->tensor->offset) / source->width;
-    const uint64_t mask = fields_magnitude_mask(factors);
-    const uint64_t healthy = 16;
-    Spot found = {0};
-    for (int64_t i = 0; i < factors->count; i++) {
-        if (fields_code(factors, i) & mask)
-            continue;
-        const int64_t place = (first_block + i) % row_blocks;
-        const bool before = i > 0 && place > 0 && (fields_code(factors, i - 1) & mask) >= healthy;
-        const bool after = i + 1 < factors->count && place + 1 < row_blocks &&
-                           (fields_code(factors, i + 1) & mask) >= healthy;
-        // A run of zero bytes that begins or ends in the block is reported as that.
-        const uint8_t *block = blocks + i * source->width;
-        const bool in_run = (i > 0 && !(fields_code(factors, i - 1) & mask) &&
-                             !is_varied(block - source->width, source->width)) ||
-                            (i + 1 < factors->count && !(fields_code(factors, i + 1) & mask) &&
-                             !is_varied(block + source->width, source->width));
-        if ((before || after || row_blocks == 1) && !in_run && is_varied(block, source->width)) {
-            const Spot spot = chunk_spot(chunk, factors, i);
-            spot_merge(&found, &spot);
-        }
-    }
-    return found;
+    free(codes->map.bytes);
+    return !search.failed;
 }
