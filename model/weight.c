@@ -67,3 +67,10 @@ const char *tensor_loss(const Tensor *tensor, Arena *arena) {
     return arena_printf(arena, "%s is unreadable, because %s %s", tensor->name, tensor->shard->name,
                         tensor->shard->shortfall ? "is truncated" : "has bad offsets");
 }
+
+const Tensor *weight_companion(const Weight *weight, const char *suffix) {
+    for (int32_t i = 1; i < weight->tensor_count; i++)
+        if (ends_with(weight->tensors[i]->name, suffix))
+            return weight->tensors[i];
+    return NULL;
+}

@@ -73,5 +73,8 @@ Weight weight_of_tensor(const Tensor *tensor, Scheme *scheme, Arena *arena);
 // Sets the shape, and from it `matrices`, `rows` and `cols`.
 void weight_set_shape(Weight *weight, Shape shape, bool stack);
 
+// The companion whose name ends so, or NULL.
+const Tensor *weight_companion(const Weight *weight, const char *suffix);
+
 // Why a lost tensor cannot be read.
 const char *tensor_loss(const Tensor *tensor, Arena *arena);

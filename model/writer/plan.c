@@ -9,13 +9,6 @@
 
 enum { WIDEST_MATRIX = 1 << 17 };
 
-const Tensor *weight_companion(const Weight *weight, const char *suffix) {
-    for (int32_t i = 1; i < weight->tensor_count; i++)
-        if (span_ends_with(span_of(weight->tensors[i]->name), suffix))
-            return weight->tensors[i];
-    return NULL;
-}
-
 static bool check_request(const WriteRequest *request, Error *error) {
     const Checkpoint *source = request->source;
     if (request->trial.target_count != 1 || form_of_target(request->trial.targets[0]) == FORM_OTHER)

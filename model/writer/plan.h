@@ -45,6 +45,3 @@ static inline const Conversion *plan_conversion(const Plan *plan, const Weight *
 static inline int64_t conversion_modules(const Conversion *conversion) {
     return conversion->per_expert ? conversion->weight->matrices * conversion->pieces : 1;
 }
-
-// The companion whose name ends so, or NULL.
-const Tensor *weight_companion(const Weight *weight, const char *suffix);

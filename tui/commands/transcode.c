@@ -5,30 +5,33 @@
 #include "tui/commands/trial_report.h"
 #include "tui/text.h"
 
-// A target that is named twice counts once, under its first name.
-static void add_target(Trial *trial, const char **names, const Target *target, const char *name) {
+// Each name gets a result, even if it is another's alias; `all` adds the targets not yet there.
+static bool add_target(Trial *trial, const char **names, const Target *target, const char *name,
+                       Error *error) {
     for (int32_t i = 0; i < trial->target_count; i++)
-        if (trial->targets[i] == target)
-            return;
-    names[trial->target_count] = name;
+        if (name ? strcmp(names[i], name) == 0 : trial->targets[i] == target)
+            return true;
+    if (trial->target_count == TARGET_LIMIT)
+        return error_set(error, "--to takes at most %d targets", TARGET_LIMIT);
+    names[trial->target_count] = name ? name : target->name;
     trial->targets[trial->target_count++] = target;
+    return true;
 }
 
 // Cuts `list` into the names.
 static bool parse_targets(char *list, Trial *trial, const char **names, Error *error) {
-    while (list) {
+    bool valid = true;
+    while (list && valid) {
         const char *name = strsep(&list, ",");
         const Target *target = NULL;
-        if (strcmp(name, "all") == 0) {
-            for (int32_t i = 0; i < target_count(); i++)
-                add_target(trial, names, target_at(i), target_at(i)->name);
-        } else if (parse_target(name, &target, error)) {
-            add_target(trial, names, target, name);
-        } else {
-            return false;
-        }
+        if (strcmp(name, "all") != 0)
+            valid =
+                parse_target(name, &target, error) && add_target(trial, names, target, name, error);
+        else
+            for (int32_t i = 0; valid && i < target_count(); i++)
+                valid = add_target(trial, names, target_at(i), NULL, error);
     }
-    return true;
+    return valid;
 }
 
 // A trial keeps each weight as it is listed, whereas -o turns those that are stored input-major.

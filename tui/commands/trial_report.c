@@ -16,6 +16,11 @@ static Requantised requantised(const TrialResult *result, int32_t target) {
     return (Requantised){before, after, before > 0 ? after / before - 1 : NAN};
 }
 
+// By the exact route, which keeps all others. A NaN differs from itself without having changed.
+static int64_t values_rounded_again(const TargetResult *target) {
+    return target->error.tally.sums.mismatches - target->error.tally.sums.non_finite;
+}
+
 static void emit_reference(Emitter *json, const TrialResult *result, int32_t target) {
     const Requantised figures = requantised(result, target);
     emit_number(json, "before", figures.before);
@@ -47,7 +52,7 @@ static void emit_results(const TrialReport *report, const Weight *weight,
             emit_error(json, &target->error.tally, NULL);
         if (weight && target->exact_route) {
             emit_bool(json, "exact_route", true);
-            emit_bool(json, "rounded_again", target->error.tally.sums.mismatches > 0);
+            emit_bool(json, "rounded_again", values_rounded_again(target) > 0);
         }
         if (report->trial->pairing)
             emit_reference(json, result, i);
@@ -120,12 +125,11 @@ static void add_rows(const TrialReport *report, const Weight *weight, const Tria
 
 static void count_exact_route(TrialReport *report, const TrialResult *result) {
     for (int32_t i = 0; i < report->trial->target_count; i++) {
-        const ErrorSums *sums = &result->targets[i].error.tally.sums;
         if (!result->targets[i].exact_route)
             continue;
         report->exact_weights++;
-        report->rounded_weights += sums->mismatches > sums->non_finite;
-        report->rounded_values += sums->mismatches - sums->non_finite;
+        report->rounded_weights += values_rounded_again(&result->targets[i]) > 0;
+        report->rounded_values += values_rounded_again(&result->targets[i]);
     }
 }
 

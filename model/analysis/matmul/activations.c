@@ -41,11 +41,10 @@ static const char divisor_suffix[] = "input_global_scale";
 static const Tensor *stored_scale_of(const Weight *weight) {
     static const char *const suffixes[] = {divisor_suffix, "input_scale_2", "input_scale",
                                            "activation_scale", "scale_input"};
-    for (int32_t suffix = 0; suffix < COUNT_OF(suffixes); suffix++)
-        for (int32_t i = 1; i < weight->tensor_count; i++)
-            if (span_ends_with(span_of(weight->tensors[i]->name), suffixes[suffix]))
-                return weight->tensors[i];
-    return NULL;
+    const Tensor *found = NULL;
+    for (int32_t i = 0; i < COUNT_OF(suffixes) && !found; i++)
+        found = weight_companion(weight, suffixes[i]);
+    return found;
 }
 
 static bool read_stored_scale(const MatmulRequest *request, const Tensor *tensor, float *scale,

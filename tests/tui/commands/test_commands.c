@@ -240,8 +240,34 @@ TEST(transcode_measures_each_target_and_what_it_adds) {
     assert_near(number_at(result, "before"), 0.2, 1e-7);
     assert_near(number_at(result, "after"), after, 1e-7);
     assert_near(number_at(result, "added"), after / 0.2 - 1, 1e-6);
+    assert_json(json_of("transcode ones --to mxfp4,mxfp4,mxfp4:mse", 0), "total/results/1/to",
+                "\"mxfp4:mse\"");
     assert_verdict("transcode ones --to nvfp4:no-global --exact", "lossy", 1);
     assert_verdict("transcode cut --to fp8", "nothing-compared", 1);
+}
+
+TEST(the_exact_route_says_when_it_rounds_again) {
+    for (int32_t span = 17; span <= 18; span++) {
+        Builder file = {0};
+        memset(builder_add(&file, "w.weight", "U8", SHAPE(1, 32), NULL), 0x11, 32); // all 0.5
+        builder_add(&file, "w.scale", "F8_E8M0", SHAPE(1, 2),
+                    (uint8_t[]){127, (uint8_t)(127 - span)});
+        const char *path = builder_write(&file, text("span-%d.safetensors", span));
+        const cJSON *json = json_of(text("transcode %s --to nvfp4 --exact", path), span > 17);
+        assert_json(json, "weights/0/results/0/rounded_again", span > 17 ? "true" : "false");
+        assert_json(json, "weights/0/results/0/mismatches", span > 17 ? "32" : "0");
+    }
+}
+
+TEST(a_missing_shard_spoils_only_what_it_might_hold) {
+    write_plain("gap", DOWN, -1, 0);
+    write_text("gap/model.safetensors.index.json",
+               "{\"weight_map\": {\"" DOWN
+               "\": \"model.safetensors\", \"x\": \"gone.safetensors\"}}");
+    assert_verdict("compare gap plain", "incomplete", 1);
+    assert_verdict("compare plain gap", "incomplete", 1);
+    assert_verdict("compare gap plain --exact --match " DOWN, "lossless", 0);
+    assert_json(json_of("stats gap", 1), "weights/0/count", "64");
 }
 
 TEST(transcode_writes_only_what_passes) {
@@ -308,6 +334,8 @@ int main(void) {
         cmocka_unit_test(verdicts_decide_the_exit_status),
         cmocka_unit_test(one_bad_expert_is_not_averaged_away),
         cmocka_unit_test(transcode_measures_each_target_and_what_it_adds),
+        cmocka_unit_test(the_exact_route_says_when_it_rounds_again),
+        cmocka_unit_test(a_missing_shard_spoils_only_what_it_might_hold),
         cmocka_unit_test(transcode_writes_only_what_passes),
         cmocka_unit_test(names_stay_text_and_a_closed_pipe_is_quiet),
         cmocka_unit_test(tables_fit_the_terminal_and_a_pipe_gets_every_column),
