@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "model/container/limits.h"
 #include "model/container/names.h"
 
 void weight_set_shape(Weight *weight, Shape shape, bool stack) {
@@ -14,7 +15,7 @@ void weight_set_shape(Weight *weight, Shape shape, bool stack) {
 
 // Where the name does not say, size tells a stack of matrices from a convolution's kernels.
 static bool looks_like_experts(const char *name, const Shape *shape) {
-    if (shape->rank != 3 || strstr(name, "conv"))
+    if (shape->rank != 3 || shape->dims[0] > EXPERT_LIMIT || strstr(name, "conv"))
         return false;
     return contains_any(name, WORDS("expert", "_exps", "switch_mlp", "moe", "mlp1_", "mlp2_")) ||
            (shape->dims[1] >= 16 && shape->dims[2] >= 32 && !strstr(name, "emb"));

@@ -23,10 +23,16 @@ static Status dispatch(const Arguments *arguments) {
     return command_flush(STATUS_DONE);
 }
 
+// cJSON would report a failed allocation as bad JSON, or leave a member out.
+static void *allocate_for_json(size_t size) {
+    return memory_granted(malloc(size));
+}
+
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");  // for characters only: numbers keep their decimal point
     signal(SIGPIPE, SIG_DFL); // a closed pipe ends us quietly, whatever our parent chose
     signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error, as a full disk is
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_for_json, free});
     Arguments arguments;
     Error error;
     Status status = STATUS_FAILED;

@@ -1,6 +1,7 @@
 #include "model/container/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -11,6 +12,8 @@
 Listing folder_list(Arena *arena, const char *folder, const char *pattern) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0 && errno == ENOMEM) // which must not pass for an empty folder
+        memory_granted(NULL);
     Listing listing = {ARENA_NEW(arena, const char *, count > 0 ? count : 0), 0};
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;

@@ -195,6 +195,7 @@ void gguf_read(Header *header) {
         header_refuse(header, cursor->offset, cursor->failure.message);
     else
         shard->data_start = round_up(cursor->offset, header->alignment);
+    header->bytes_read = cursor->offset;
     cursor_close(&parser.cursor);
     for (int64_t i = 0; i < header->count; i++)
         header->tensors[i].offset += shard->data_start;

@@ -10,6 +10,7 @@ typedef struct {
     int64_t count, capacity;
     Arena names;
     Findings findings;
+    int64_t bytes_read;
     int64_t alignment; // of each tensor's start; the padding before it is no gap
     bool incomplete;   // it may have tensors that are not listed here
 } Header;

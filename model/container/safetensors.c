@@ -126,7 +126,7 @@ static void read_entries(Header *header, JsonWalk *walk) {
 
 static void parse(Header *header, char *text, int64_t length) {
     JsonWalk walk = json_walk(text, length);
-    header->shard->data_start = LENGTH_BYTES + length;
+    header->bytes_read = header->shard->data_start = LENGTH_BYTES + length;
     header->capacity = 1 + min_i64(length / USUAL_ENTRY_BYTES, ENTRIES_EXPECTED); // saves copying
     header->tensors = memory_granted(malloc((size_t)header->capacity * sizeof(Tensor)));
     read_entries(header, &walk);

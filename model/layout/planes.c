@@ -21,6 +21,11 @@ void draft_codes(Draft *draft, Shape shape, bool transposed, Plane codes) {
         return;
     }
     weight_set_shape(weight, shape, !draft->unstacked && !strstr(draft->module, "conv"));
+    if (weight->matrices > EXPERT_LIMIT) {
+        weight_set_shape(weight, shape, false);
+        draft_decline(draft, "it is a stack of more than the limit of 65,536 matrices");
+        return;
+    }
     draft->scheme.transposed = transposed;
     draft->scheme.rows = transposed ? weight->cols : weight->rows;
     draft->scheme.cols = transposed ? weight->rows : weight->cols;

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "model/container/folder.h"
+#include "model/container/limits.h"
 #include "model/container/names.h"
 #include "model/discover.h"
 #include "model/opening/opening.h"
@@ -91,7 +92,8 @@ static void add_the_rest(Opening *opening, NameTable *seen, bool asked) {
     NameTable series = {0};
     for (int64_t i = 0; i < index->file_count; i++)
         add_member(opening, seen, path_of(opening, index->files[i]), asked);
-    for (int64_t i = 0; i < given && !opening->index_name; i++) {
+    for (int64_t i = 0; i < given && !opening->index_name && opening->member_count <= SHARD_LIMIT;
+         i++) {
         Numbering numbering;
         const char *path = opening->members[i].path;
         if (numbering_of(path, &numbering) &&
@@ -207,6 +209,9 @@ bool choose_members(Opening *opening, const char *const *paths, int32_t path_cou
     else
         chosen = choose_files(opening, &seen, found, error);
     name_table_free(&seen);
+    if (opening->member_count > SHARD_LIMIT)
+        return error_set(error, "the names in %s call for more than the limit of 100,000 files",
+                         checkpoint->folder);
     order_members(opening);
     if (chosen && opening->member_count == 0 && checkpoint->findings.count == 0)
         return error_set(error, "there are no safetensors files beside %s", first);

@@ -24,6 +24,7 @@ typedef struct {
     const char *index_name; // NULL if there is none
     int64_t *shard_of_file; // for each of the index's files
     Header *headers;
+    _Atomic int64_t header_bytes, header_entries; // in those read so far
     LostTensor *lost;
     int64_t lost_count, lost_capacity;
     const Shard *unreadable; // the first whose tensors are not all known

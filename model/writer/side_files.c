@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "model/container/folder.h"
 #include "model/support/span.h"
@@ -45,6 +47,29 @@ static bool copy_file(const char *path, const char *folder, const char *name, Er
     return copied;
 }
 
+static bool lies_under(const char *path, Span folder) {
+    return strncmp(path, folder.text, folder.length) == 0 && path[folder.length] == '/';
+}
+
+// A stranger's link may lead to any file of the user's. So only what lies in the model's folder, or
+// beside its shards as the Hub cache's blobs do, is copied, and any other link stays a link.
+static bool carry_file(const Checkpoint *source, const char *path, const char *to, Error *error) {
+    char file[PATH_MAX];
+    char folder[PATH_MAX];
+    char shard[PATH_MAX];
+    if (!realpath(path, file) || !realpath(source->folder, folder) ||
+        !realpath(source->shards[0].path, shard))
+        return unreadable(path, error);
+    const char *name = span_last(span_of(path), '/').text;
+    if (lies_under(file, span_of(folder)) || lies_under(file, span_parent(span_of(shard), '/')))
+        return copy_file(path, to, name, error);
+    char *link = memory_printf("%s/%s", to, name);
+    const bool linked =
+        symlink(file, link) == 0 || error_set(error, "cannot make %s: %s", name, strerror(errno));
+    free(link);
+    return linked;
+}
+
 // A subfolder with weights is another export of the model, which would only mislead.
 static bool is_side_folder(Arena *arena, const char *path) {
     struct stat status;
@@ -69,7 +94,7 @@ static bool copy_folder(const Checkpoint *source, const char *from, const char *
         if (holds_weights(name) || (depth == 0 && describes_source(source, name)))
             continue;
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-            copied = copy_file(path, to, name, error);
+            copied = carry_file(source, path, to, error);
         } else if (source->config && depth < DEPTH_LIMIT && is_side_folder(&arena, path)) {
             const char *inner = arena_printf(&arena, "%s/%s", to, name);
             copied = mkdir(inner, 0777) == 0
