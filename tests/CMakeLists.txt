@@ -23,7 +23,7 @@ foreach(suite ${suites})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endforeach()
 
-foreach(folder emulator bench fuzz)
+foreach(folder emulator bench fuzz hardening)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()

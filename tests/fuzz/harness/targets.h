@@ -1,0 +1,14 @@
+// One fuzz target for each parser. Its name is also that of its folder in corpus/.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *name;
+    // Returns how many weights or arrays of the input could be decoded.
+    int64_t (*run)(const uint8_t *bytes, size_t size);
+} FuzzTarget;
+
+// NULL if there is none.
+const FuzzTarget *fuzz_target(const char *name);
