@@ -31,4 +31,4 @@ add_custom_command(OUTPUT ${plugin} DEPENDS kernels/plugin.cu ${headers} VERBATI
         -L${runtime_folder} -Wl,-rpath,${runtime_folder} -lamdhip64
     COMMAND_EXPAND_LISTS)
 add_custom_target(quantscope-hip ALL DEPENDS ${plugin})
-install(FILES ${plugin} DESTINATION lib/quantscope)
+install(FILES ${plugin} DESTINATION lib/quantscope COMPONENT hip)

@@ -101,7 +101,7 @@ static void report_entry(Header *header, const char *name, int64_t offset, const
         return;
     header->incomplete = true;
     Finding finding = header_damage(header, "bad-header", "bad header", offset);
-    finding.tensor = name;
+    finding.tensor = strlen(name) <= NAME_LIMIT ? name : NULL;
     findings_add(&header->findings, finding,
                  "%s: the entry for %.200s has %s. Loaders refuse the file, and that tensor cannot "
                  "be read. The header was edited, or its writer is faulty.",

@@ -27,12 +27,12 @@ static void print_command(Arena *arena, const Command *command) {
     print_roff(arena, ".SS ", *command->name ? command->name : "The browser");
     print_roff(arena, "", arena_printf(arena, "%s. %s", command->summary, command->description));
     print_options(arena, command, false);
-    print_roff(arena, ".PP\n.RS\n.EX\n", arena_printf(arena, "quantscope %s", command->example));
-    puts(".EE\n.RE");
+    print_roff(arena, ".TP\nExample\n.EX\n", arena_printf(arena, "quantscope %s", command->example));
+    puts(".EE");
 }
 
 void print_manual(Arena *arena) {
-    puts(".TH QUANTSCOPE 1 \"\" \"quantscope " QUANTSCOPE_VERSION "\"\n.nh\n.ad l");
+    puts(".TH QUANTSCOPE 1 \"\" \"quantscope " QUANTSCOPE_VERSION "\"\n.nr HY 0\n.nh\n.ad l");
     puts(".SH NAME\nquantscope \\- inspect quantised model checkpoints\n.SH SYNOPSIS");
     for (CommandId id = 0; id < COMMAND_COUNT; id++) {
         print_roff(arena, ".in +4\n.ti -4\n", command_synopsis(arena, &grammar_commands[id]));
@@ -57,6 +57,8 @@ void print_manual(Arena *arena) {
     puts(".SH ENVIRONMENT");
     print_item(arena, "NO_COLOR", "Turns colour off.");
     print_item(arena, "HF_HOME, HF_HUB_CACHE", "Where org/model is looked for.");
+    print_item(arena, "QUANTSCOPE_PLUGINS",
+               "The folder of the GPU plug-ins, instead of lib/quantscope under the prefix.");
     print_roff(arena, ".SH SEE ALSO\n",
                "The full manual is installed in share/doc/quantscope, under the program's prefix.");
 }
