@@ -22,9 +22,9 @@ RULE Reals fold_dealt(Reals a, Reals b, int32_t round, Fold fold) {
 // Folds `count` vectors, LANES or more, into one. Each lane gets count / LANES of them.
 RULE Reals fold_vectors(Reals *vectors, int32_t count, Fold fold) {
 #pragma GCC unroll 4
-    for (int32_t round = 0; count >> round > 1; round++)
+    for (int32_t round = 0, pairs = count / 2; pairs > 0; round++, pairs /= 2)
 #pragma GCC unroll 8
-        for (int32_t i = 0; i < count >> (round + 1); i++)
+        for (int32_t i = 0; i < pairs; i++)
             vectors[i] = 1 << round < LANES
                              ? fold_dealt(vectors[2 * i], vectors[2 * i + 1], round, fold)
                              : fold_pair(vectors[2 * i], vectors[2 * i + 1], fold);
