@@ -18,6 +18,7 @@ typedef enum {
     TROUBLE_NO_CARD,
     TROUBLE_NO_KERNELS, // none were built for this card
     TROUBLE_FULL,
+    TROUBLE_OLD_ROCM,
     TROUBLE_OTHER,
 } Trouble;
 

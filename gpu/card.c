@@ -94,6 +94,9 @@ bool outcome_explain(Outcome outcome, Vendor vendor, Reason *reason) {
         return refuse(reason, trouble,
                       "this build has no kernels for the card; build it for that architecture");
     case TROUBLE_FULL: return refuse(reason, trouble, "the card's memory is full");
+    case TROUBLE_OLD_ROCM:
+        return refuse(reason, trouble,
+                      "this build's HIP is too old to run; build with ROCm 6 or later");
     case TROUBLE_OTHER: break;
     }
     return refuse(reason, trouble, "the card failed (%s)", outcome.detail);

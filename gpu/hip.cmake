@@ -15,10 +15,6 @@ message(STATUS "HIP plug-in: ${QUANTSCOPE_HIP_COMPILER}, for ${QUANTSCOPE_HIP_AR
 cmake_path(GET QUANTSCOPE_HIP_HEADERS PARENT_PATH rocm_root)
 cmake_path(GET QUANTSCOPE_HIP_RUNTIME PARENT_PATH runtime_folder)
 list(JOIN QUANTSCOPE_HIP_ARCHITECTURES "," architectures)
-# ROCm's own compiler comes with its device library. The kernels also do without.
-if(NOT QUANTSCOPE_HIP_COMPILER MATCHES "amdclang")
-    set(device_library -nogpulib)
-endif()
 
 set(plugin ${PROJECT_BINARY_DIR}/quantscope-hip.so)
 file(GLOB headers CONFIGURE_DEPENDS *.h kernels/*.cuh ${PROJECT_SOURCE_DIR}/quant/*.h)
@@ -26,7 +22,7 @@ add_custom_command(OUTPUT ${plugin} DEPENDS kernels/plugin.cu ${headers} VERBATI
     COMMENT "Building the HIP plug-in"
     COMMAND ${QUANTSCOPE_HIP_COMPILER} -std=c++17 -O3 -ffp-contract=off -fvisibility=hidden -fPIC
         -Wall $<$<BOOL:${QUANTSCOPE_WERROR}>:-Werror> -Wno-unused-function -I${PROJECT_SOURCE_DIR}
-        --rocm-path=${rocm_root} ${device_library} --offload-arch=${architectures}
+        --rocm-path=${rocm_root} -nogpulib --offload-arch=${architectures}
         -shared -o ${plugin} -x hip ${CMAKE_CURRENT_SOURCE_DIR}/kernels/plugin.cu
         -L${runtime_folder} -Wl,-rpath,${runtime_folder} -lamdhip64
     COMMAND_EXPAND_LISTS)

@@ -19,7 +19,8 @@ enum { WAVE_LEAST = 32 };
 
 #ifndef EMULATED
 #define DEVICE __device__ __forceinline__
-#define OUTLINED static __device__ __attribute__((noinline))
+// `resident` is the least number of blocks that a multiprocessor should have registers for.
+#define KERNEL(resident) static __global__ void __launch_bounds__(BLOCK_THREADS, resident)
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 

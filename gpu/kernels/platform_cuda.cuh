@@ -6,8 +6,6 @@
 #define __builtin_ctzll(word) (__ffsll(static_cast<long long>(word)) - 1)
 #endif
 
-// `resident` is the least number of blocks that a multiprocessor should have registers for.
-#define KERNEL(resident) static __global__ void __launch_bounds__(BLOCK_THREADS, resident)
 #define JOB(Type) const __grid_constant__ Type
 
 __device__ __forceinline__ int32_t thread_index() {

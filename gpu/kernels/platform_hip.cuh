@@ -2,9 +2,15 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
+#include <math.h>
 #include <unistd.h>
 
-#define KERNEL(resident) static __global__ void __launch_bounds__(BLOCK_THREADS)
+#define fabs __builtin_fabs
+#define fabsf __builtin_fabsf
+#define fmaxf __builtin_fmaxf
+#define fminf __builtin_fminf
+#define sqrt __builtin_sqrt
+
 #define JOB(Type) const Type
 
 #define cudaDeviceProp hipDeviceProp_t
@@ -66,11 +72,16 @@ static inline hipError_t trim_runtime() {
     return hipSuccess;
 }
 
+static inline bool amd_driver_is_present() {
+    return access("/dev/kfd", F_OK) == 0;
+}
+
 // Without a driver the runtime says that there is no card.
 static inline bool driver_is_absent(hipError_t error) {
-    return error == hipErrorNoDevice && access("/dev/kfd", F_OK) != 0;
+    return error == hipErrorNoDevice && !amd_driver_is_present();
 }
 
 static inline bool kernels_are_absent(hipError_t error) {
-    return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction;
+    return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction ||
+           error == hipErrorSharedObjectInitFailed;
 }

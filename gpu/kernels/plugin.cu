@@ -39,6 +39,11 @@ static Outcome outcome_of(cudaError_t error) {
 }
 
 static Outcome count_cards(int32_t *count) {
+#if defined(__HIP__) && HIP_VERSION_MAJOR < 6
+    // Its first call aborts the process if any card lacks kernels, even one built into the CPU.
+    if (amd_driver_is_present())
+        return {TROUBLE_OLD_ROCM, nullptr};
+#endif
     return outcome_of(cudaGetDeviceCount(count));
 }
 

@@ -72,7 +72,7 @@ DEVICE void rotate_lines(TrellisMemory &memory) {
     }
 }
 
-OUTLINED float line_factor(const Slab &slab, Position block, bool of_row, int32_t index) {
+DEVICE float line_factor(const Slab &slab, Position block, bool of_row, int32_t index) {
     return of_row ? trellis_row_factor(&slab, {block.row + index, block.col})
                   : trellis_col_factor(&slab, {block.row, block.col + index});
 }

@@ -10,7 +10,6 @@
 #define DEVICE static inline
 #define KERNEL(resident) static void
 #define JOB(Type) const Type &
-#define OUTLINED static
 #define UNROLLED
 #define ROLLED
 

@@ -9,23 +9,28 @@
 // One barrier guards only the choice of a histogram's window, which decides speed and not results.
 enum { BARRIER_COUNT = 13, WINDOW_BARRIER = 5 };
 
-static void verify_every_format(const char *settings) {
-    Device *device = emulated_start(settings);
-    for (int32_t format = 0; format < sample_format_count(); format++) {
-        Verification verification = {0};
-        if (!verify_format(device, format, &verification))
-            fail_msg("%s", verification.problem);
-        assert_true(verification.passes > 0);
-    }
-    device_destroy(device);
+static void assert_agrees(Device *device, int32_t format) {
+    Verification verification = {0};
+    if (!verify_format(device, format, &verification))
+        fail_msg("%s", verification.problem);
+    assert_true(verification.passes > 0);
 }
 
 TEST(every_format_agrees_in_waves_of_32) {
-    verify_every_format("wave=32");
+    Device *device = emulated_start("wave=32");
+    for (int32_t format = 0; format < sample_format_count(); format++)
+        assert_agrees(device, format);
+    device_destroy(device);
 }
 
-TEST(every_format_agrees_in_waves_of_64_run_backwards) {
-    verify_every_format("wave=64,reverse=1");
+// The other formats differ from these only in what a thread does alone.
+TEST(every_kernel_agrees_in_waves_of_64_run_backwards) {
+    static const char *const formats[] = {"bf16",  "nvfp4",      "int8-rotated",
+                                          "gptq4", "trellis3.5", "gguf-q4_k"};
+    Device *device = emulated_start("wave=64,reverse=1");
+    for (int32_t i = 0; i < COUNT_OF(formats); i++)
+        assert_agrees(device, sample_format_index(formats[i]));
+    device_destroy(device);
 }
 
 static void verify_large(const char *format, SampleShape shape) {
@@ -82,7 +87,7 @@ TEST(removing_any_barrier_is_caught) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_agrees_in_waves_of_32),
-        cmocka_unit_test(every_format_agrees_in_waves_of_64_run_backwards),
+        cmocka_unit_test(every_kernel_agrees_in_waves_of_64_run_backwards),
         cmocka_unit_test(very_wide_rows_agree),
         cmocka_unit_test(teams_that_take_several_rows_agree),
         cmocka_unit_test(a_slab_larger_than_the_scratch_agrees),
