@@ -1,8 +1,9 @@
 #include "model/session/outline.h"
 
 #include "model/support/name_table.h"
+#include "model/support/span.h"
 
-enum { DEPTH_LIMIT = 24, TWIN_LIMIT = 8, NUMBER_DIGITS = 9 };
+enum { DEPTH_LIMIT = 24, TWIN_LIMIT = 8 };
 
 // In a pattern these stand for a number and for the end of a whole name.
 static const char FOLD_MARK = '\x01';
@@ -19,24 +20,11 @@ typedef struct {
     bool glues_suffixes; // ".weight" and ".bias" stay with the part before them
 } Builder;
 
-static size_t part_length(const char *part) {
-    return (size_t)(strchrnul(part, '.') - part);
-}
-
-static bool is_number(const char *part, size_t length) {
-    size_t digits = 0;
-    while (digits < length && part[digits] >= '0' && part[digits] <= '9')
-        digits++;
-    return digits == length && length > 0 && length <= NUMBER_DIGITS;
-}
-
 const char *name_number_text(const char *name, int32_t fold) {
-    for (const char *part = name;; part++) {
-        const size_t length = part_length(part);
-        if (is_number(part, length) && fold-- == 0)
-            return part;
-        part += length;
-        if (!*part)
+    for (Span part = span_until(name, '.');; part = span_until(span_end(part) + 1, '.')) {
+        if (span_number(part) >= 0 && fold-- == 0)
+            return part.text;
+        if (!*span_end(part))
             return NULL;
     }
 }
@@ -45,17 +33,16 @@ static size_t write_pattern(Builder *builder, const char *name) {
     RESERVE(builder->pattern, (int64_t)strlen(name) + 2, builder->pattern_capacity);
     char *end = builder->pattern;
     builder->folds = 0;
-    for (const char *part = name;; *end++ = *part++) {
-        const size_t length = part_length(part);
-        if (is_number(part, length) && builder->folds < FOLD_LIMIT) {
+    for (Span part = span_until(name, '.');; part = span_until(span_end(part) + 1, '.')) {
+        if (span_number(part) >= 0 && builder->folds < FOLD_LIMIT) {
             *end++ = FOLD_MARK;
             builder->folds++;
         } else {
-            end = mempcpy(end, part, length);
+            end = mempcpy(end, part.text, part.length);
         }
-        part += length;
-        if (!*part)
+        if (!*span_end(part))
             break;
+        *end++ = '.';
     }
     end[0] = LEAF_MARK;
     end[1] = '\0';
@@ -108,7 +95,7 @@ static int32_t first_leaf_for(Builder *builder, const char *name) {
     int32_t parent = 0;
     size_t start = 0;
     for (int32_t depth = 0; depth < DEPTH_LIMIT; depth++) {
-        const size_t end = start + part_length(builder->pattern + start);
+        const size_t end = start + span_until(builder->pattern + start, '.').length;
         if (end > length || is_glued(builder, start, end))
             break;
         parent = node_for(builder, parent, start, end, false);
@@ -198,9 +185,9 @@ static void read_numbers(Outline *outline) {
         for (int32_t fold = 0; fold < FOLD_LIMIT && (rest = name_number_text(rest, 0)); fold++) {
             if (!outline->numbers[fold])
                 outline->numbers[fold] = ARENA_NEW(&outline->arena, int32_t, outline->item_count);
-            char *end = NULL;
-            outline->numbers[fold][item] = (int32_t)strtol(rest, &end, 10);
-            rest = end;
+            const Span number = span_until(rest, '.');
+            outline->numbers[fold][item] = span_number(number);
+            rest = span_end(number);
         }
     }
 }
