@@ -2,6 +2,7 @@
 
 #include "model/role.h"
 #include "model/session/survey.h"
+#include "model/support/span.h"
 
 enum { CELL_LIMIT = 1 << 19 };
 
@@ -39,13 +40,26 @@ static int64_t row_of_role(RoleNames *names, const Role *role, Arena *arena) {
     return names->count++;
 }
 
-// Roles of one name, as in a vision tower and a language model, go by their whole patterns.
+// "decoder" of "model.decoder.layers.#.fc1.weight"; empty for a role that is in no layer.
+static Span tower_of(const char *pattern) {
+    static const char wrapper[] = "model.";
+    const bool is_wrapped = strncmp(pattern, wrapper, strlen(wrapper)) == 0;
+    const Span before = span_until(pattern + (is_wrapped ? strlen(wrapper) : 0), '#');
+    return *span_end(before) ? span_parent(span_parent(before, '.'), '.') : (Span){pattern, 0};
+}
+
+// If some roles have one name, as in an encoder and a decoder, each goes by its tower too.
 static void label_roles(Atlas *atlas, const RoleNames *names) {
     NameTable by_label = {0};
+    for (int64_t row = 0; row < names->count; row++)
+        name_table_add(&by_label, names->items[row].label, row);
     for (int64_t row = 0; row < names->count; row++) {
-        const int64_t first = name_table_add(&by_label, names->items[row].label, row);
-        atlas->labels[first] = names->items[first].pattern;
-        atlas->labels[row] = first == row ? names->items[row].label : names->items[row].pattern;
+        const RoleName *name = &names->items[row];
+        const Span tower = tower_of(name->pattern);
+        atlas->labels[row] =
+            by_label.count < names->count && tower.length
+                ? arena_printf(&atlas->arena, "%.*s %s", (int)tower.length, tower.text, name->label)
+                : name->label;
     }
     name_table_free(&by_label);
 }

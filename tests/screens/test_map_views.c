@@ -36,8 +36,8 @@ TEST(zooming_narrows_the_window_to_single_values_and_enter_finds_a_nan) {
                  builder_write(&file, "nan.safetensors"));
     screen_wait("1 Tree");
     screen_keys("4");
-    assert_contains(screen_wait("1024x1024 in view"), "! damaged");
-    screen_wait("+++!+++");
+    assert_contains(screen_wait("1024x1024 in view"), "x damaged");
+    screen_wait("+++x+++");
     screen_keys("w Enter");
     screen_wait("[700,333] = ");
     screen_keys("4 +");

@@ -99,7 +99,7 @@ static Label cell_text(const AtlasCell *cell, int32_t cols) {
     static const char *const signs[] = {
         [CELL_VACANT] = "", [CELL_UNPAIRED] = "?", [CELL_WAITING] = "·", [CELL_MEASURED] = ""};
     if (isinf(cell->error) || cell->error == 0)
-        return label_printf(cell->error == 0 ? "=" : "✗");
+        return label_printf(cell->error == 0 ? "0" : "✗");
     if (cell->state != CELL_MEASURED || cols < NUMBER_COLS - 1)
         return label_printf("%s", signs[cell->state]);
     const double percent = 100 * cell->error;
@@ -261,14 +261,21 @@ static void draw_title(Browser *browser, Pen pen, const Job *job) {
         pen_error(&pen, &figures);
 }
 
+// An error of 100% leaves nothing of a matrix, so the scale ends there.
 static Shading fit_shading(const Atlas *atlas) {
     const int64_t count = atlas->rows * atlas->cols;
     double *errors = NEW(double, count);
-    for (int64_t cell = 0; cell < count; cell++)
-        errors[cell] = atlas->cells[cell].error > 0 ? atlas->cells[cell].error : NAN;
+    for (int64_t cell = 0; cell < count; cell++) {
+        const double error = atlas->cells[cell].error;
+        errors[cell] = !(error > 0) ? NAN : isinf(error) ? error : fmin(error, 1);
+    }
     const Shading shading = shading_fit(RAMP_ERROR, errors, count);
     free(errors);
     return shading;
+}
+
+static Label text_scale_end(double error) {
+    return error >= 1 ? (Label){"≥100%"} : text_percent(error);
 }
 
 static void draw_legend(const ErrorMap *view, const Atlas *atlas, const Shading *shading, Pen pen) {
@@ -279,10 +286,10 @@ static void draw_legend(const ErrorMap *view, const Atlas *atlas, const Shading 
         has_unpaired |= atlas->cells[cell].state == CELL_UNPAIRED;
     }
     pen = pen_take(&pen, clamp_i32(view->plot.x + view->plot.cols - pen.x, LEGEND_COLS, INT32_MAX));
-    pen_shading(&pen, shading, text_error);
+    pen_shading(&pen, shading, text_scale_end);
     pen_text(&pen, STYLE_MUTED, "relative RMS, %%");
     if (has_exact)
-        pen_fact(&pen, "", STYLE_GOOD, "= exact");
+        pen_fact(&pen, "", STYLE_GOOD, "0 exact");
     if (has_unpaired)
         pen_fact(&pen, "", STYLE_WARNING, "? no partner");
 }

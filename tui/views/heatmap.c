@@ -139,9 +139,9 @@ static void draw_plot(const Picture *picture, Position cursor) {
             const double lower = figure_at(picture, cells.row + cells.rows - 1, cells.col);
             if (y == cursor.row && x == cursor.col)
                 pen_inked(&pen, theme_marker_ink(),
-                          isinf(upper) || isinf(lower) ? "!"
+                          isinf(upper) || isinf(lower) ? "✗"
                           : theme_has_unicode()        ? "┼"
-                                                       : "X");
+                                                       : "O");
             else
                 pen_shades(&pen, shading->ramp, shading_share(shading, upper),
                            shading_share(shading, lower));

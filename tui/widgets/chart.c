@@ -16,7 +16,7 @@ void pen_bar(Pen *pen, int32_t cols, Style style, double share) {
 static const char *density(Ramp ramp, double share) {
     static const char *const steps[] = {".", ":", "-", "=", "+", "*", "%", "#", "@"};
     if (!isfinite(share))
-        return isnan(share) ? " " : "!";
+        return isnan(share) ? " " : "✗";
     const double size = ramp == RAMP_SIGNED ? fabs(share) : share;
     return steps[lround(fmax(0, fmin(1, size)) * (COUNT_OF(steps) - 1))];
 }
@@ -35,16 +35,6 @@ void pen_shades(Pen *pen, Ramp ramp, double upper, double lower) {
 
 void pen_swatch(Pen *pen, Ramp ramp, double share, const char *text) {
     pen_inked(pen, theme_ramp_ink(ramp, share), text);
-}
-
-void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *high) {
-    pen_text(pen, STYLE_MUTED, "%s ", low);
-    for (int32_t col = 0; col < cols; col++) {
-        const double along = cols > 1 ? (double)col / (cols - 1) : 1;
-        const double share = ramp == RAMP_SIGNED ? 2 * along - 1 : along;
-        pen_shades(pen, ramp, share, share);
-    }
-    pen_text(pen, STYLE_MUTED, " %s", high);
 }
 
 static const char *const column_tops[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};

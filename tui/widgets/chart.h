@@ -12,9 +12,6 @@ void pen_shades(Pen *pen, Ramp ramp, double upper, double lower);
 // Text on the colour of a share.
 void pen_swatch(Pen *pen, Ramp ramp, double share, const char *text);
 
-// "low ▮▮▮▮▮▮ high", with the ramp over so many columns.
-void pen_legend(Pen *pen, Ramp ramp, int32_t cols, const char *low, const char *high);
-
 typedef struct {
     double height;  // from 0 to 1; anything above 0 shows, and above 1 ends in an arrow
     double overlay; // a second height, to compare with

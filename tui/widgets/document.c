@@ -4,7 +4,7 @@
 
 #include "quant/basics.h"
 
-enum { INDENT = 2, INLINE_ITEMS = 64, LEAST_WRAP = 16 };
+enum { INDENT = 2, INLINE_ITEMS = 128, INLINE_TEXT = 64, LEAST_WRAP = 16 };
 
 typedef struct DocumentLine {
     const char *key; // NULL where a value runs on
@@ -64,7 +64,7 @@ static const char *inline_list(Arena *arena, const cJSON *value) {
     int32_t count = 0;
     for (const cJSON *item = value->child; item; item = item->next)
         if (item->child || cJSON_IsObject(item) || cJSON_IsArray(item) || ++count > INLINE_ITEMS ||
-            (cJSON_IsString(item) && strlen(item->valuestring) > INLINE_ITEMS))
+            (cJSON_IsString(item) && strlen(item->valuestring) > INLINE_TEXT))
             return NULL;
     const char *text = "";
     for (const cJSON *item = value->child; item; item = item->next)

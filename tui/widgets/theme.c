@@ -6,7 +6,14 @@
 
 #include "quant/basics.h"
 
-enum { OWN = -1, DARK_TEXT = 16, DEEP_GREEN = 29, DAMAGE = 201, MARKER = 51 };
+enum {
+    OWN = -1,
+    DARK_TEXT = 16,
+    DEEP_GREEN = 29,
+    DAMAGE = 201,
+    DAMAGE_AMONG_REDS = 27,
+    MARKER = 51
+};
 
 static const struct {
     int32_t colour, on_dark, basic; // on the terminal's background, on ours, and of eight colours
@@ -89,7 +96,7 @@ Ink theme_marker_ink(void) {
 
 int32_t theme_ramp_colour(Ramp ramp, double share) {
     if (!isfinite(share))
-        return isnan(share) ? OWN : DAMAGE;
+        return isnan(share) ? OWN : ramp == RAMP_ERROR ? DAMAGE_AMONG_REDS : DAMAGE;
     const uint8_t *colours = ramp == RAMP_SIGNED ? signs : ramp == RAMP_ERROR ? errors : magnitudes;
     const double along = ramp == RAMP_SIGNED ? (share + 1) / 2 : share;
     return colours[lround(fmax(0, fmin(1, along)) * (COUNT_OF(signs) - 1))];
