@@ -20,6 +20,9 @@ if(NOT CMAKE_CROSSCOMPILING)
                 DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
         list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/${file})
     endforeach()
+    # Under /usr, Debian's zsh looks only here.
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_quantscope
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
     add_custom_target(manual DEPENDS ${generated})
     add_dependencies(quantscope manual)
 endif()
