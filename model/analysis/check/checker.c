@@ -36,7 +36,7 @@ static void describe_weights(Checker *checker) {
 // A model may have several tables of tokens, as for speech or for images.
 static const Record *largest_embedding(const Checker *checker) {
     const Record *largest = NULL;
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++)
+    EACH_RECORD (at, checker)
         if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->weight->shape.rank == 2 &&
             at->weight->scheme && name_is_token_embedding(at->weight->name) &&
             !name_is_auxiliary(at->weight->name) &&

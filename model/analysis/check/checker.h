@@ -92,6 +92,10 @@ typedef struct {
     Tally *tally;
 } Checker;
 
+#define EACH_RECORD(record, checker)                                                               \
+    for (const Record *record = (checker)->records;                                                \
+         (record) < (checker)->records + (checker)->record_count; (record)++)
+
 // A loop over the selected weights, which ends early if the check is cancelled.
 #define EACH_SELECTED(record, checker)                                                             \
     for (Record *record = checker_next(checker, NULL); (record);                                   \

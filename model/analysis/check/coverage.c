@@ -61,7 +61,7 @@ static void describe_untested(const Checker *checker, bool has_super_blocks, cha
 void describe_coverage(const Checker *checker, bool finished) {
     CheckSummary *summary = checker->summary;
     bool has_super_blocks = false;
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+    EACH_RECORD (at, checker) {
         summary->unchecked += at->selected && (!at->readable || at->failed);
         has_super_blocks |= at->readable && at->weight->scheme->kind == SCHEME_SUPER_BLOCK;
     }

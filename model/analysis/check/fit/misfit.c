@@ -180,7 +180,8 @@ static void try_factors(Sample *sample) {
     const double offset = sampled_offset(sample, &sums, &offset_residual);
     // The share of the squared error that a gain accounts for.
     const double share = pow((whole.gain - 1) / whole.error, 2);
-    const bool by_channel = fits(misfit, channels) && is_far_better(channels, part.residual);
+    const bool by_channel = fits(misfit, channels) && is_far_better(channels, part.residual) &&
+                            !is_far_better(part.residual, misfit->typical);
     const bool by_gain = is_vector ? fits(misfit, whole.residual)
                                    : !by_channel && (fits(misfit, whole.residual) ||
                                                      (whole.residual < 0.25 && share > 0.9));

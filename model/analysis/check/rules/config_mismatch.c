@@ -106,7 +106,7 @@ static void check_unquantised_model(Checker *checker) {
 static void check_declared(Checker *checker) {
     bool *quantised = NEW(bool, checker->family_count);
     bool any = false;
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+    EACH_RECORD (at, checker) {
         const bool narrow = !weight_is_plain(at->weight) ||
                             (at->linear && at->weight->scheme->planes[PLANE_CODES].bits <= 8);
         quantised[at->family] |= narrow;
@@ -161,7 +161,7 @@ static void check_fused_formats(Checker *checker, Record *record) {
 
 static bool mixes_formats(const Checker *checker) {
     const char *format = NULL;
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+    EACH_RECORD (at, checker) {
         if (!at->linear || !at->readable)
             continue;
         if (at->weight->scheme->kind != SCHEME_SCALED || describes_itself(at->weight))

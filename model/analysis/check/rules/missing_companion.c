@@ -127,7 +127,7 @@ static bool needs_input_scale(const Record *record) {
 static void check_input_scales(Checker *checker) {
     bool any_stored = false;
     int64_t needed = 0;
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+    EACH_RECORD (at, checker) {
         needed += needs_input_scale(at);
         any_stored = any_stored || has_input_scale(at->weight);
     }
@@ -152,7 +152,7 @@ void rule_missing_companion(Checker *checker) {
         return;
     Kins kins = {.latest = NEW(int64_t, checker->family_count),
                  .scaled = NEW(const Record *, checker->family_count)};
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++) {
+    EACH_RECORD (at, checker) {
         if (!at->readable || at->weight->tensor_count < 2)
             continue;
         learn_parts(kin_of(&kins, at), at->weight);

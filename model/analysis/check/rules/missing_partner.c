@@ -37,7 +37,7 @@ void rule_missing_partner(Checker *checker) {
     if (!pairing)
         return;
     bool undecoded[LAYER_LIMIT] = {false};
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++)
+    EACH_RECORD (at, checker)
         if (!at->readable && at->layer >= 0)
             undecoded[at->layer % LAYER_LIMIT] = true;
     for (int64_t i = 0; i < pairing->unmatched_count; i++) {

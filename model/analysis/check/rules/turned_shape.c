@@ -21,7 +21,7 @@ void rule_turned_shape(Checker *checker) {
     if (!pairing)
         return;
     bool *upright = NEW(bool, checker->family_count);
-    for (const Record *at = checker->records; at < checker->records + checker->record_count; at++)
+    EACH_RECORD (at, checker)
         upright[at->family] = upright[at->family] || !is_turned(pairing, at->weight);
     EACH_SELECTED (record, checker) {
         const Weight *weight = record->weight;
