@@ -86,6 +86,8 @@ TEST(a_trial_shows_its_codes_beneath) {
 
 TEST(another_reading_changes_the_values) {
     open_block(tiny_model(), "--weight " DOWN_PROJ " --at 0,6");
+    screen_keys("A low-first Enter");
+    screen_wait("read as nibbles=low-first");
     screen_keys("A high-first Enter");
     screen_wait("[0,6] = code 7");
     screen_keys("A global=div Enter");

@@ -14,25 +14,22 @@
 #include "tests/support/testing.h"
 #include "tests/support/tiny_model.h"
 
-enum { KEYS_PER_MODEL = 1000, FRAME_MILLISECONDS = 4, QUIT_POLLS = 1200 };
+enum { KEYS_PER_MODEL = 1000, FRAME_MILLISECONDS = 3, QUIT_POLLS = 1200 };
 
-// Writing a checkpoint starts with `w` in the transcode view, and could then be sent anywhere. So
-// `w` comes only just after the keys that leave that view. No `.` is typed, and no `/` stays in a
-// prompt, so no path leads out of the scratch folder.
+// No path may lead out of the scratch folder, so no `.` is typed and no `/` stays in a prompt. In
+// the transcode view `w` starts writing a checkpoint, whose folder could then be edited: it comes
+// only in fixed runs of keys, which keep the usual folder.
 static const char characters[] = "12345678123456780123456789[]{}hjklhjkljjjgGHLnNmfTsaoxz+-$tTe!"
                                  "bpiuRMOAvcdyYr?:,@ ";
-static const char *const sequences[] = {"\r",           "\r",         "\r",
-                                        "\r",           "\r",         "\t",
-                                        "\033[Z",       "\033",       "\033",
-                                        "\033",         "\033",       "\177",
-                                        "\033OA",       "\033OB",     "\033OC",
-                                        "\033OD",       "\033[5~",    "\033[6~",
-                                        "\033OH",       "\033OF",     "\033[3~",
-                                        "\014",         "\027",       "/\025",
-                                        "/\025up\r",    "/\025*\r",   "é",
-                                        "重",           "\0332w",     "\033v\033OB\r",
-                                        "\033:0x900\r", "\033:3,5\r", "\033A\033OB\r",
-                                        "\0331T",       "\0331f"};
+
+// clang-format off
+static const char *const sequences[] = {
+    "\r", "\r", "\r", "\r", "\r", "\t", "\033[Z", "\033", "\033", "\033", "\033", "\177",
+    "\033OA", "\033OB", "\033OC", "\033OD", "\033[5~", "\033[6~", "\033OH", "\033OF", "\033[3~",
+    "\014", "\027", "é", "重", "/\025", "/\025up\r", "/\025*\r",
+    "\0331T", "\0331f", "\0332w", "\0335wG\r1", "\033v\033OB\r", "\033A\033OB\r",
+    "\033:0x900\r", "\033:3,5\r"};
+// clang-format on
 
 static void start_browser(const char *path, const char *reference) {
     const char *home = scratch_path("");

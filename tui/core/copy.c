@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "model/support/span.h"
 #include "tui/core/core.h"
 
 // An escape is at most four times as long as the bytes that it stands for.
@@ -54,14 +55,26 @@ static bool covers(const AppliedReading *applied, const char *name) {
     return applied->weight_count == 0;
 }
 
-// Every reading of the weight, the earliest first, between commas. NULL if it has none.
+static bool has_key(const char *readings, Span item) {
+    const size_t length = strcspn(item.text, "=,");
+    for (const char *at = readings; (at = strchr(at, ',')); at++)
+        if (strncmp(at + 1, item.text, length) == 0)
+            return true;
+    return false;
+}
+
+// The readings of a weight, each after a comma. A later one hides an earlier one of its kind.
 static const char *readings_of(const AppliedReading *applied, const char *name, Arena *arena) {
-    if (!applied)
-        return NULL;
-    const char *earlier = readings_of(applied->earlier, name, arena);
-    if (!covers(applied, name))
-        return earlier;
-    return earlier ? arena_printf(arena, "%s,%s", earlier, applied->reading) : applied->reading;
+    const char *readings = "";
+    for (; applied; applied = applied->earlier) {
+        for (const char *rest = covers(applied, name) ? applied->reading : ""; *rest;) {
+            const Span item = span_until(rest, ',');
+            if (!has_key(readings, item))
+                readings = arena_printf(arena, ",%.*s%s", (int)item.length, item.text, readings);
+            rest = span_end(item) + (*span_end(item) == ',');
+        }
+    }
+    return readings;
 }
 
 static void put_command(FILE *command, const Browser *browser) {
@@ -76,9 +89,9 @@ static void put_command(FILE *command, const Browser *browser) {
     }
     Arena texts = {0};
     const char *readings = readings_of(source->readings, weight->name, &texts);
-    if (readings) {
+    if (*readings) {
         fputs(" --read-as", command);
-        put_word(command, readings);
+        put_word(command, readings + 1);
     }
     arena_free(&texts);
     fputs(" --weight", command);

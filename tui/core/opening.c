@@ -1,5 +1,7 @@
 // Opening, and opening again with another reference or reading. It happens in the background, and
 // the old session stays on screen until the new one takes its place.
+#include <pthread.h>
+
 #include "model/demo/demo.h"
 #include "model/discover.h"
 #include "model/role.h"
@@ -31,10 +33,12 @@ static const char *kept(Browser *browser, const char *text) {
     return arena_text(&browser->arena, text, strlen(text));
 }
 
-// Only one checkpoint is ever being opened, and the demo's files last as long as the program.
+// The demo's files last as long as the program. A cancelled opening may still be writing them.
 static bool point_at_demo(Source *source, const char *form, int32_t threads, Error *error) {
     static const char *const forms[] = {DEMO_BF16, DEMO_MXFP4, DEMO_NVFP4, DEMO_DAMAGED};
     static const char *paths[COUNT_OF(forms)];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     const char *folder = paths[0] ? NULL : demo_temporary(threads, error);
     for (int32_t i = 0; i < COUNT_OF(forms); i++) {
         if (folder)
@@ -45,7 +49,9 @@ static bool point_at_demo(Source *source, const char *form, int32_t threads, Err
     source->path_count = 1;
     if (!source->reference && source->paths != paths)
         source->reference = paths[0];
-    return paths[0] != NULL;
+    const bool exists = paths[0] != NULL;
+    pthread_mutex_unlock(&lock);
+    return exists;
 }
 
 static bool holds_several(const Source *source) {
