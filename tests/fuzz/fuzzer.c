@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *name = getenv("FUZZ_TARGET");
     const FuzzTarget *target = name ? fuzz_target(name) : NULL;
     require(target != NULL, "FUZZ_TARGET is safetensors, folder, gguf or npy");
-    target->run(bytes, size);
+    target->run((Input){bytes, size, hash_bytes((const char *)bytes, size) % 8 == 0});
     return 0;
 }
 

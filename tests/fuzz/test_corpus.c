@@ -14,7 +14,7 @@ static void replay(const FuzzTarget *target, const char *path) {
     assert_true(shard_open(&file, path, &error));
     char *bytes = shard_text(&file, 0, file.size, &error);
     assert_non_null(bytes);
-    if (target->run((const uint8_t *)bytes, (size_t)file.size) == 0 &&
+    if (target->run((Input){(const uint8_t *)bytes, (size_t)file.size, true}) == 0 &&
         !starts_with(file.name, "bad-"))
         fail_msg("nothing in %s decodes", path);
     free(bytes);

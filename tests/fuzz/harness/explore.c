@@ -113,7 +113,7 @@ static bool is_small(const Checkpoint *checkpoint) {
     return cost <= VALUES_READ;
 }
 
-int64_t explore(Checkpoint *checkpoint) {
+int64_t explore(Checkpoint *checkpoint, bool passes) {
     static Reader *reader; // kept, since making one costs more than most inputs do
     reader = reader ? reader : reader_create();
     int64_t decoded = 0;
@@ -125,7 +125,7 @@ int64_t explore(Checkpoint *checkpoint) {
     }
     for (int64_t i = 0; i < min_i64(checkpoint->tensor_count, WEIGHTS_PROBED); i++)
         probe(reader, checkpoint_stored_weight(checkpoint, &checkpoint->tensors[i]));
-    if (checkpoint->weight_count > 0 && is_small(checkpoint))
+    if (passes && checkpoint->weight_count > 0 && is_small(checkpoint))
         read_whole(checkpoint);
     return decoded;
 }

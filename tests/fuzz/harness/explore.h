@@ -3,7 +3,8 @@
 
 #include "model/checkpoint.h"
 
-// Returns how many of its weights could be decoded.
-int64_t explore(Checkpoint *checkpoint);
+// Probes each weight, and with `passes` also runs whole passes, which take ten times as long.
+// Returns how many weights could be decoded.
+int64_t explore(Checkpoint *checkpoint, bool passes);
 
 void require(bool holds, const char *what);

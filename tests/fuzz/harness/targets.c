@@ -15,40 +15,40 @@ static Checkpoint *open_input(const char *name) {
     return checkpoint;
 }
 
-static int64_t explore_input(const char *name) {
+static int64_t explore_input(const char *name, Input input) {
     Checkpoint *checkpoint = open_input(name);
-    const int64_t decoded = checkpoint ? explore(checkpoint) : 0;
+    const int64_t decoded = checkpoint ? explore(checkpoint, input.passes) : 0;
     checkpoint_close(checkpoint);
     return decoded;
 }
 
 // An input need only be a header: most files that are short are then given the data that they lack.
-static int64_t run_container(const char *name, FILE *file, const uint8_t *bytes, size_t size) {
-    fwrite(bytes, 1, size, file);
+static int64_t run_container(const char *name, FILE *file, Input input) {
+    fwrite(input.bytes, 1, input.size, file);
     fflush(file);
     Checkpoint *first = open_input(name);
-    files_pad(file, first && size % 16 != 15 ? first->shards->shortfall : 0);
+    files_pad(file, first && input.size % 16 != 15 ? first->shards->shortfall : 0);
     checkpoint_close(first);
     fclose(file);
-    const int64_t decoded = explore_input(name);
+    const int64_t decoded = explore_input(name, input);
     files_clear();
     return decoded;
 }
 
 // An input that starts with a brace is the header's text, which a mutation may then lengthen.
-static bool is_bare_header(const uint8_t *bytes, size_t size) {
-    return size > 0 && *bytes == '{';
+static bool is_bare_header(Input input) {
+    return input.size > 0 && *input.bytes == '{';
 }
 
-static int64_t run_safetensors(const uint8_t *bytes, size_t size) {
+static int64_t run_safetensors(Input input) {
     FILE *file = files_create("model.safetensors");
-    if (is_bare_header(bytes, size))
-        fwrite(&(uint64_t){size}, sizeof(uint64_t), 1, file);
-    return run_container("model.safetensors", file, bytes, size);
+    if (is_bare_header(input))
+        fwrite(&(uint64_t){input.size}, sizeof(uint64_t), 1, file);
+    return run_container("model.safetensors", file, input);
 }
 
-static int64_t run_gguf(const uint8_t *bytes, size_t size) {
-    return run_container("model.gguf", files_create("model.gguf"), bytes, size);
+static int64_t run_gguf(Input input) {
+    return run_container("model.gguf", files_create("model.gguf"), input);
 }
 
 static void write_sketch(const char *bytes, size_t size) {
@@ -58,10 +58,10 @@ static void write_sketch(const char *bytes, size_t size) {
 }
 
 // The index and the configs, with the shards that they describe: as a folder, and by one shard.
-static int64_t run_folder(const uint8_t *bytes, size_t size) {
-    write_sketch((const char *)bytes, size);
-    const int64_t decoded = explore_input("");
-    explore_input("model-1-of-2.safetensors");
+static int64_t run_folder(Input input) {
+    write_sketch((const char *)input.bytes, input.size);
+    const int64_t decoded = explore_input("", input);
+    explore_input("model-1-of-2.safetensors", input);
     files_clear();
     return decoded;
 }
@@ -83,18 +83,18 @@ static void multiply_by(const Array *array) {
     checkpoint_close(checkpoint);
 }
 
-static int64_t run_npy(const uint8_t *bytes, size_t size) {
+static int64_t run_npy(Input input) {
     FILE *file = files_create("x.npy");
-    if (is_bare_header(bytes, size))
-        fprintf(file, "\x93NUMPY\1%c%c%c", 0, (uint8_t)size, (uint8_t)(size >> 8));
-    fwrite(bytes, 1, size, file);
-    files_pad(file, is_bare_header(bytes, size) ? 4096 : 0);
+    if (is_bare_header(input))
+        fprintf(file, "\x93NUMPY\1%c%c%c", 0, (uint8_t)input.size, (uint8_t)(input.size >> 8));
+    fwrite(input.bytes, 1, input.size, file);
+    files_pad(file, is_bare_header(input) ? 4096 : 0);
     fclose(file);
     char *path = memory_printf("%s/x.npy", files_folder());
     Array array = {0};
     Error error;
     const bool read = npy_read(path, &array, &error);
-    if (read && shape_count(&array.shape) == 16) // the product is slow to set up
+    if (read && input.passes)
         multiply_by(&array);
     free(array.values);
     free(path);

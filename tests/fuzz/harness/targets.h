@@ -1,13 +1,20 @@
 // One fuzz target for each parser. Its name is also that of its folder in corpus/.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+    bool passes; // whether to go on to statistics, a trial, the check or a product
+} Input;
+
+typedef struct {
     const char *name;
     // Returns how many weights or arrays of the input could be decoded.
-    int64_t (*run)(const uint8_t *bytes, size_t size);
+    int64_t (*run)(Input input);
 } FuzzTarget;
 
 // NULL if there is none.
