@@ -12,6 +12,13 @@ function(add_instruction_set name lanes)
     target_sources(quant PRIVATE $<TARGET_OBJECTS:quant_${name}>)
 endfunction()
 
+# Inlined and unrolled for every GGUF type, these take minutes to compile with a sanitizer.
+if(QUANTSCOPE_SANITIZE)
+    file(GLOB unrolled vector/super_block*.c)
+    set_source_files_properties(${unrolled} PROPERTIES
+        COMPILE_OPTIONS "-O0;-Dalways_inline=unused;-Dflatten=unused")
+endif()
+
 add_instruction_set(portable 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_instruction_set(avx2 8 -march=x86-64-v3)

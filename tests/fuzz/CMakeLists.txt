@@ -17,12 +17,6 @@ if(QUANTSCOPE_SANITIZE MATCHES fuzzer)
             target_compile_options(${kernels} PRIVATE -fno-sanitize=fuzzer-no-link -O1)
         endif()
     endforeach()
-    # clang spends minutes on sanitizing this file. Its vector copies keep ASan; `./dev test
-    # --sanitize` checks all of them in full.
-    set(portable $<STREQUAL:$<TARGET_PROPERTY:NAME>,quant_portable>)
-    set_source_files_properties(${PROJECT_SOURCE_DIR}/quant/vector/super_block.c
-        DIRECTORY ${PROJECT_SOURCE_DIR}/quant PROPERTIES
-        COMPILE_OPTIONS "-fno-sanitize=undefined;$<${portable}:-fno-sanitize=all>;$<${portable}:-g0>")
 else()
     add_library(fuzzer OBJECT EXCLUDE_FROM_ALL fuzzer.c) # so that it is linted
     target_link_libraries(fuzzer PRIVATE fuzz_harness)
