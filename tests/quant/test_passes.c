@@ -15,8 +15,9 @@ static float *defined_values(const Slab *slab) {
 }
 
 static void for_each_slab(uint64_t seed, Facet facet, SlabCheck check) {
-    // Ragged, tiny, longer than a run, and a window inside a larger matrix.
-    const Rect rects[] = {{0, 0, 134, 75}, {0, 0, 1, 3}, {0, 0, 4, 2304}, {128, 256, 40, 256}};
+    // Ragged, tiny, longer than a run, several rows to a run, and a window in a larger matrix.
+    const Rect rects[] = {
+        {0, 0, 134, 75}, {0, 0, 1, 3}, {0, 0, 4, 2304}, {0, 0, 11, 256}, {128, 256, 40, 256}};
     Random random = {seed};
     for (int32_t i = 0; i < SAMPLE_SCHEME_COUNT * COUNT_OF(rects) * 2; i++) {
         Rect rect = rects[i / 2 % COUNT_OF(rects)];
@@ -111,6 +112,26 @@ static void check_stats(const Kernels *kernels, const Slab *slab, const float *v
 
 TEST(statistics_equal_plain_sums) {
     for_each_slab(4, FACET_VALUES, check_stats);
+}
+
+// Scales that change only every 16 rows fill their buckets, and blocks share their counts.
+TEST(statistics_are_right_where_scales_repeat) {
+    Random random = {6};
+    for (int32_t index = 0; index < SAMPLE_SCHEME_COUNT; index++) {
+        const Scheme scheme = sample_scheme(index, 40, 2144);
+        Slab slab = sample_slab(&random, &scheme, (Rect){0, 0, 40, 2144}, false);
+        const PlaneWindow scales = slab.planes[PLANE_SCALES].window;
+        if (slab_is_countable(&slab) && scales.lines > 0) {
+            uint8_t *bytes = plane_bytes(&slab, PLANE_SCALES);
+            for (int64_t i = 0; i < scales.lines * scales.bytes; i++)
+                bytes[i] = bytes[i / scales.bytes / 16 * 16 * scales.bytes + i % 4];
+            float *values = defined_values(&slab);
+            for (int32_t table = 0; table < kernels_count(); table++)
+                check_stats(kernels_at(table), &slab, values);
+            free(values);
+        }
+        free_slab(&slab);
+    }
 }
 
 static void check_floats(const float *values, int64_t rows, int64_t cols, SlabCheck check) {
