@@ -218,12 +218,23 @@ static bool add_bytes(Count count) {
     return true;
 }
 
+static bool has_whole_super_blocks(const Slab *slab) {
+    const int64_t length = slab->scheme.planes[PLANE_CODES].block_cols;
+    const Rect stored = slab_stored_rect(slab);
+    return slab->scheme.kind == SCHEME_SUPER_BLOCK && slab->scheme.facet == FACET_VALUES &&
+           stored.col % length == 0 && stored.cols % length == 0;
+}
+
 bool counter_add_slab(Counter *counter, const Kernels *kernels, const Slab *slab,
                       StatsTally *stats) {
     const Count count = {counter, kernels, slab, stats};
     if (scheme_is_half(&slab->scheme)) {
         count_halves(slab->bytes, slab->rect.rows * slab->rect.cols,
                      start_counting(count, COUNTING_HALVES, 1));
+        return true;
+    }
+    if (kernels->add_super_blocks && has_whole_super_blocks(slab)) {
+        kernels->add_super_blocks(slab, stats, counter_keys(counter, kernels, stats));
         return true;
     }
     return slab_is_countable(slab) &&

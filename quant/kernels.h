@@ -39,6 +39,10 @@ typedef struct {
     void (*add_counted)(const float *elements, float scale, const uint32_t *counts,
                         Moments *moments, uint32_t *keys);
 
+    // Adds the moments, keys and codes of a slab of whole GGUF blocks. The reference has none, and
+    // decodes them like anything else.
+    void (*add_super_blocks)(const Slab *slab, StatsTally *stats, uint32_t *keys);
+
     // Adds both nibbles of each byte to 16 counts.
     void (*count_nibbles)(const uint8_t *bytes, int64_t count, uint64_t *counts);
 

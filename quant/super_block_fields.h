@@ -177,10 +177,12 @@ SHARED uint32_t octet_code(const Octet *octet, int32_t k) {
     return (uint32_t)(octet->codes.bytes >> 8 * k) & 0xff;
 }
 
+SHARED float level_of(Levels levels, int32_t code) {
+    return (float)(levels.table ? levels.table[code] : (int8_t)(code - levels.bias));
+}
+
 SHARED float octet_level(const Octet *octet, int32_t k) {
-    const int32_t code = (int32_t)octet_code(octet, k);
-    return (float)(octet->levels.table ? octet->levels.table[code]
-                                       : (int8_t)(code - octet->levels.bias));
+    return level_of(octet->levels, (int32_t)octet_code(octet, k));
 }
 
 SHARED float octet_scale(const Octet *octet) {

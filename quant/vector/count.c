@@ -1,14 +1,10 @@
 // Counting: histogram keys and nibbles.
-#include "quant/vector/declarations.h"
+#include "quant/vector/count.h"
 
 void KERNEL(count_keys)(const float *values, int64_t count, uint32_t *keys) {
-    const uint8_t *top_halves = (const uint8_t *)values + 2;
 #pragma GCC unroll 8
-    for (int64_t i = 0; i < count; i++) {
-        uint16_t key;
-        memcpy(&key, top_halves + 4 * i, sizeof key);
-        keys[key]++;
-    }
+    for (int64_t i = 0; i < count; i++)
+        keys[top_half(values + i)]++;
 }
 
 int32_t KERNEL(next_count)(const uint32_t *counts, int32_t first, int32_t end) {
@@ -24,16 +20,13 @@ int32_t KERNEL(next_count)(const uint32_t *counts, int32_t first, int32_t end) {
 // Each byte of a sum holds the counts of two codes, a nibble each, so 14 additions fit.
 enum { CODE_PAIRS = 8, VECTORS_PER_SUM = 7, SUM_BYTES = VECTORS_PER_SUM * 4 * LANES };
 
-// A window of 16 of these is 1 at one code and 16 at the next.
-static const uint8_t pair_marks[30] = {[14] = 1, [15] = 16};
-
 RULE void add_nibbles(const uint8_t *bytes, Words *totals) {
     ByteLanes sums[CODE_PAIRS] = {0};
 #pragma GCC unroll 1
     for (int32_t i = 0; i < SUM_BYTES; i += 4 * LANES) {
         const ByteLanes codes = (ByteLanes)words_load(bytes + i);
         for (int32_t pair = 0; pair < CODE_PAIRS; pair++) {
-            const ByteLanes marks = byte_lanes_table(pair_marks + 14 - 2 * pair);
+            const ByteLanes marks = pair_marks(pair);
             sums[pair] += byte_lanes_lookup(marks, low_nibbles(codes)) +
                           byte_lanes_lookup(marks, high_nibbles(codes));
         }

@@ -18,6 +18,7 @@ const Kernels KERNEL(kernels) = {
     .moments = KERNEL(moments),
     .count_keys = KERNEL(count_keys),
     .add_counted = KERNEL(add_counted),
+    .add_super_blocks = KERNEL(add_super_blocks),
     .count_nibbles = KERNEL(count_nibbles),
     .next_count = KERNEL(next_count),
     .cell_amax = KERNEL(cell_amax),

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "quant/super_block.h"
+#include "quant/workspace.h"
 #include "tests/support/codecs.h"
 #include "tests/support/testing.h"
 
@@ -109,8 +110,49 @@ TEST(a_slab_may_start_inside_a_block) {
     for_each_type(check_window);
 }
 
+static StatsTally *stats_by(const Kernels *kernels, const Slab *slab) {
+    Workspace *workspace = memset(aligned_alloc(64, sizeof *workspace), 0, sizeof *workspace);
+    StatsTally *stats = calloc(1, sizeof *stats);
+    workspace->kernels = kernels;
+    stats_slab(workspace, slab, stats);
+    counter_flush(&workspace->counter, kernels, stats);
+    free(workspace);
+    return stats;
+}
+
+static void assert_counted_as_decoded(const Slab *slab) {
+    StatsTally *expected = stats_by(&reference_kernels, slab);
+    for (int32_t index = 0; kernels_at(index) != &reference_kernels; index++) {
+        StatsTally *actual = stats_by(kernels_at(index), slab);
+        const Moments a = actual->moments, e = expected->moments;
+        assert_memory_equal(actual->codes, expected->codes, sizeof actual->codes);
+        assert_memory_equal(&actual->values, &expected->values, sizeof actual->values);
+        assert_true(a.finite == e.finite && a.non_finite == e.non_finite && a.zeros == e.zeros);
+        assert_true(a.min == e.min && a.max == e.max);
+        assert_true(fabs(a.spread - e.spread) <= 1e-5 * e.spread);
+        free(actual);
+    }
+    free(expected);
+}
+
+// The whole ends in part of a run, and the window starts inside a block of the longer types.
+static void check_counting(const SuperBlockType *type) {
+    Slab whole;
+    uint8_t *bytes = random_blocks(&whole, type, 1, 41 * 256);
+    assert_counted_as_decoded(&whole);
+    Slab part;
+    slab_plan(&part, &whole.scheme, (Rect){0, 384, 1, 36 * 256});
+    part.bytes = bytes + part.planes[PLANE_CODES].window.byte;
+    assert_counted_as_decoded(&part);
+    free(bytes);
+}
+
+TEST(counting_gives_the_statistics_of_decoding) {
+    for_each_type(check_counting);
+}
+
 TEST(nvfp4_takes_a_global_scale) {
-    Scheme scheme = super_block_scheme(super_block_type(GGML_NVFP4), 2, 128);
+    Scheme scheme = super_block_scheme(super_block_type(GGML_NVFP4), 64, 128);
     scheme_add_plane(&scheme, PLANE_GLOBAL,
                      (Plane){WHOLE_AXIS, WHOLE_AXIS, .element = ELEMENT_F32, .bits = 32});
     Slab slab;
@@ -122,6 +164,7 @@ TEST(nvfp4_takes_a_global_scale) {
     float *values = decoded_by(&reference_kernels, &slab, slab.rect);
     assert_true(values[17] == -1 * (40 * global) && values[25] == 3 * (40 * global));
     assert_kernels_agree(&slab, slab.rect);
+    assert_counted_as_decoded(&slab);
     free(values);
     free(bytes);
 }
@@ -217,6 +260,7 @@ int main(void) {
         cmocka_unit_test(only_block_types_are_listed),
         cmocka_unit_test(vector_kernels_agree_with_the_reference),
         cmocka_unit_test(a_slab_may_start_inside_a_block),
+        cmocka_unit_test(counting_gives_the_statistics_of_decoding),
         cmocka_unit_test(nvfp4_takes_a_global_scale),
         cmocka_unit_test(a_trace_explains_its_value_and_points_to_its_bits),
         cmocka_unit_test(the_arithmetic_of_a_value_is_spelled_out),
