@@ -290,6 +290,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_equal_the_definition),
         cmocka_unit_test(statistics_equal_plain_sums),
+        cmocka_unit_test(statistics_are_right_where_scales_repeat),
         cmocka_unit_test(statistics_survive_a_large_mean_and_extreme_exponents),
         cmocka_unit_test(errors_equal_plain_sums),
         cmocka_unit_test(the_shortcut_for_equal_fp4_misses_no_difference),
