@@ -209,13 +209,22 @@ bool json_finish(JsonWalk *walk) {
     return (walk->at == walk->end || fail(walk, "not valid JSON")) && !walk->failure;
 }
 
+void json_explain(const JsonWalk *walk, Error *error) {
+    int64_t line = 1;
+    const char *start = walk->text;
+    for (const char *end; (end = memchr(start, '\n', (size_t)(walk->at - start))); line++)
+        start = end + 1;
+    error_set(error, "%s (at line %" PRId64 ", column %td)", walk->failure, line,
+              walk->at - start + 1);
+}
+
 cJSON *json_parse(const char *text, int64_t length, Error *error) {
     char *copy = memcpy(NEW(char, length + 1), text, (size_t)length);
     JsonWalk walk = json_walk(copy, length);
     walk.python = true;
     cJSON *value = json_value(&walk);
     if (!json_finish(&walk)) {
-        error_set(error, "%s (at byte %td)", walk.failure, walk.at - walk.text);
+        json_explain(&walk, error);
         cJSON_Delete(value);
         value = NULL;
     }

@@ -25,6 +25,9 @@ const char *json_string(JsonWalk *walk);   // like a key, it lies in the text
 cJSON *json_value(JsonWalk *walk);         // the caller deletes it
 bool json_finish(JsonWalk *walk);          // whether all went well, and only blanks are left
 
+// Why and where a walk failed.
+void json_explain(const JsonWalk *walk, Error *error);
+
 // Whether the next value starts with this character, such as a brace or a quote.
 bool json_next_is(JsonWalk *walk, char first);
 

@@ -107,7 +107,7 @@ bool index_load(ShardIndex *index, const char *path, Findings *findings) {
     if (!json_finish(&walk) || index->entry_count == 0) {
         Error why = {"its weight_map is absent or empty"};
         if (walk.failure)
-            error_set(&why, "%s (at byte %td)", walk.failure, walk.at - walk.text);
+            json_explain(&walk, &why);
         report_unusable(path, why.message, findings);
         index_free(index);
         return false;

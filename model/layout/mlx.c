@@ -26,9 +26,7 @@ static const cJSON *entry_for(Draft *draft) {
 
 // Shapes show only bits x group, so without a config the rows' length must settle a tie.
 static bool guess_affine(Draft *draft, int64_t block_bits, Mode *mode) {
-    const int64_t hidden = settings_size(draft->settings, "hidden_size");
-    const int64_t middle = settings_size(draft->settings, "intermediate_size");
-    const int64_t inputs = ends_with(draft->module, "down_proj") ? middle : hidden;
+    const int64_t inputs = settings_layer_size(draft->settings, draft->module).in;
     int32_t candidates = 0;
     for (int64_t group = 32; group <= 128; group *= 2) {
         const int64_t bits = block_bits / group;

@@ -76,6 +76,12 @@ static void add_nvfp4(Draft *draft, const Tensor *scale, bool input_major) {
     draft_global(draft, draft_need(draft, "weight_scale_2"));
 }
 
+static bool has_two_rows_a_byte(const Tensor *codes, const Tensor *scale) {
+    return is_bytes(codes) && codes->shape.rank <= 3 && scale && is_wide_float(scale) &&
+           scale->shape.rank == codes->shape.rank &&
+           axis_from_end(scale, 2) == 2 * axis_from_end(codes, 2);
+}
+
 // U8 [N/2, K], the even row in the low nibble. Its weight_scale_2 is for the FP8 kernel only.
 static void add_int4(Draft *draft, const Tensor *scale) {
     const Tensor *codes = draft->codes;
@@ -98,15 +104,15 @@ bool layout_modelopt(Draft *draft) {
         draft->weight.layout = "quark";
     const bool input_major = modelopt_is_input_major(draft) && codes->bits == 8 &&
                              (!scale || axis_from_end(scale, 1) == axis_from_end(codes, 1));
-    if (!scale || scale->element == ELEMENT_E4M3 || (global && is_bytes(scale))) {
+    if (has_two_rows_a_byte(codes, scale)) {
+        add_int4(draft, scale);
+    } else if (!scale || scale->element == ELEMENT_E4M3 ||
+               (global && scale->shape.rank >= 2 && scale->element != ELEMENT_E8M0)) {
         add_nvfp4(draft, scale, input_major);
     } else if (holds_exponents(scale)) {
         draft->weight.format = "mxfp4";
         add_fp4_codes(draft, input_major);
         add_group_scales(draft, scale, 32, ELEMENT_E8M0);
-    } else if (codes->shape.rank <= 3 && scale->shape.rank == codes->shape.rank &&
-               codes->bits == 8 && axis_from_end(scale, 2) == 2 * axis_from_end(codes, 2)) {
-        add_int4(draft, scale);
     } else {
         return false;
     }

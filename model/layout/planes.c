@@ -3,6 +3,8 @@
 
 #include "model/layout/draft.h"
 
+enum { USUAL_BLOCK = 128 };
+
 // The bits in a line of the tensor, looking past axes of 1 as in [R, 1, C, 1].
 static int64_t line_bits(const Tensor *tensor) {
     int32_t axis = 1;
@@ -159,6 +161,13 @@ int64_t implied_extent(int64_t values, int64_t fields) {
     return ceil_div(values, power) == fields ? power : even;
 }
 
+// A group in one line may be any divisor of it, but a block's sides are powers of two. Any other
+// extent comes of a wrong count of scales, which will not fit the usual one.
+static int64_t believable(int64_t extent, int64_t other_extent, int64_t values) {
+    const bool group = other_extent == 1 && values % extent == 0;
+    return group || (extent & (extent - 1)) == 0 ? extent : USUAL_BLOCK;
+}
+
 Block draft_implied_block(const Draft *draft, const Tensor *scale) {
     const Scheme *scheme = &draft->scheme;
     const int64_t fields =
@@ -176,7 +185,9 @@ Block draft_implied_block(const Draft *draft, const Tensor *scale) {
         return (Block){scheme->rows / rows, WHOLE_AXIS}; // a convolution's output channels
     if (rank == 1)
         return WHOLE_ROW;
-    return (Block){implied_extent(scheme->rows, rows), implied_extent(scheme->cols, cols)};
+    const Block block = {implied_extent(scheme->rows, rows), implied_extent(scheme->cols, cols)};
+    return (Block){believable(block.rows, block.cols, scheme->rows),
+                   believable(block.cols, block.rows, scheme->cols)};
 }
 
 Block draft_choose_block(const Draft *draft, const Tensor *scale, const Block *blocks,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "model/container/json.h"
+#include "model/container/names.h"
 
 enum { UNINDEXED_MEMBERS = 24, KEY_BYTES = 24 };
 
@@ -52,11 +53,41 @@ const cJSON *settings_get(Settings *settings, const char *key) {
     return value ? value : settings_member(settings, settings->checkpoint->side_quantisation, key);
 }
 
-int64_t settings_size(Settings *settings, const char *key) {
+// From config.json or its text_config; 0 if it is absent.
+static int64_t model_size(Settings *settings, const char *key) {
     const cJSON *config = settings->checkpoint->config;
     const cJSON *text = settings_member(settings, config, "text_config");
     return json_integer(settings_member(settings, config, key),
                         json_integer(settings_member(settings, text, key), 0));
+}
+
+static int64_t inner_size(Settings *settings, const char *module) {
+    const bool expert = contains_any(module, WORDS(".experts.", "switch_mlp"));
+    const int64_t own = expert ? model_size(settings, "moe_intermediate_size") : 0;
+    return own || strstr(module, "shared") ? own : model_size(settings, "intermediate_size");
+}
+
+static int64_t attention_size(Settings *settings) {
+    const int64_t head = model_size(settings, "head_dim");
+    int64_t size = 0;
+    if (!head)
+        return model_size(settings, "hidden_size");
+    return __builtin_mul_overflow(head, model_size(settings, "num_attention_heads"), &size) ? 0
+                                                                                            : size;
+}
+
+LayerSize settings_layer_size(Settings *settings, const char *module) {
+    const char *role = after_last(module, '.');
+    const int64_t hidden = model_size(settings, "hidden_size");
+    if (is_any(role, WORDS("down_proj", "w2")))
+        return (LayerSize){hidden, inner_size(settings, module)};
+    if (is_any(role, WORDS("gate_proj", "up_proj", "w1", "w3")))
+        return (LayerSize){inner_size(settings, module), hidden};
+    if (is_any(role, WORDS("lm_head", "embed_tokens")))
+        return (LayerSize){model_size(settings, "vocab_size"), hidden};
+    if (same_text(role, "o_proj"))
+        return (LayerSize){hidden, attention_size(settings)};
+    return (LayerSize){0, is_any(role, WORDS("q_proj", "k_proj", "v_proj")) ? hidden : 0};
 }
 
 const cJSON *settings_embedded(Settings *settings, const cJSON *string) {

@@ -24,8 +24,12 @@ const cJSON *settings_member(Settings *settings, const cJSON *object, const char
 // A member of the quantisation settings, in config.json or else in the file beside it.
 const cJSON *settings_get(Settings *settings, const char *key);
 
-// A size of the model in config.json or its text_config; 0 if it is absent.
-int64_t settings_size(Settings *settings, const char *key);
+typedef struct {
+    int64_t out, in;
+} LayerSize;
+
+// What config.json implies for a module in one of the usual roles; 0 where it does not say.
+LayerSize settings_layer_size(Settings *settings, const char *module);
 
 // The document inside a JSON string, parsed once; NULL if there is none.
 const cJSON *settings_embedded(Settings *settings, const cJSON *string);

@@ -49,34 +49,14 @@ static const Tensor *factors_or_signs(Draft *draft, const char *factors, const c
     return old && !draft_find(draft, factors) ? old : draft_need(draft, factors);
 }
 
-// EXL3 does not record what it padded, but the model's config knows the usual roles' sizes.
-static void configured_sizes(Draft *draft, int64_t *in, int64_t *out) {
-    const char *role = after_last(draft->module, '.');
-    const char *inner =
-        strstr(draft->module, ".experts.") ? "moe_intermediate_size" : "intermediate_size";
-    const int64_t hidden = settings_size(draft->settings, "hidden_size");
-    const int64_t middle = settings_size(draft->settings, inner);
-    if (is_any(role, WORDS("down_proj", "w2", "o_proj"))) {
-        *in = same_text(role, "o_proj") ? 0 : middle;
-        *out = hidden;
-    } else if (is_any(role, WORDS("gate_proj", "up_proj", "w1", "w3"))) {
-        *in = hidden;
-        *out = middle;
-    } else if (is_any(role, WORDS("q_proj", "k_proj", "v_proj", "lm_head"))) {
-        *in = hidden;
-        *out = same_text(role, "lm_head") ? settings_size(draft->settings, "vocab_size") : 0;
-    }
-}
-
+// EXL3 does not record what it padded, but the model's config may know.
 bool layout_exl3(Draft *draft) {
     if (!is_integer(draft->codes) || draft->codes->shape.rank < 3)
         return false;
     const Tensor *mcg = draft_take(draft, "mcg");
     const Tensor *mul1 = draft_take(draft, "mul1");
-    int64_t in = 0;
-    int64_t out = 0;
-    configured_sizes(draft, &in, &out);
-    add_tiles(draft, mcg ? CODEBOOK_MCG : mul1 ? CODEBOOK_MUL1 : CODEBOOK_3INST, in, out);
+    const LayerSize size = settings_layer_size(draft->settings, draft->module);
+    add_tiles(draft, mcg ? CODEBOOK_MCG : mul1 ? CODEBOOK_MUL1 : CODEBOOK_3INST, size.in, size.out);
     add_factors(draft, PLANE_ROW_FACTORS, factors_or_signs(draft, "suh", "su"));
     add_factors(draft, PLANE_COL_FACTORS, factors_or_signs(draft, "svh", "sv"));
     return true;

@@ -106,22 +106,28 @@ static bool draft_orphans(Draft *draft) {
     return true;
 }
 
+// Any tensor of small integers may be codes. It takes a name or a scale to make that likely.
+static bool is_likely_packed(const Draft *draft, const ModulePart *codes, const ModulePart *scale) {
+    if (is_named_as_packed(codes->part))
+        return true;
+    if (!scale || draft_find(draft, "weight"))
+        return scale != NULL;
+    return *draft->module &&
+           (codes->tensor->bytes >= scale->tensor->bytes || strstr(codes->part, "codes"));
+}
+
 bool draft_unknown(Draft *draft) {
+    const Tensor *weight = draft_find(draft, "weight");
+    if (draft->part_count > CLAIM_LIMIT || (weight && is_wide_float(weight)))
+        return false;
     const ModulePart *codes = largest(draft, true);
     const ModulePart *scale = largest(draft, false);
-    const Tensor *plain = draft_find(draft, "weight");
-    if (draft->part_count > CLAIM_LIMIT || (plain && is_wide_float(plain)))
-        return false;
-    if (codes && !scale && codes->tensor == plain)
-        scale = any_companion(draft, plain);
-    if (!codes || !(scale || is_named_as_packed(codes->part)))
-        return !plain && draft_orphans(draft);
-    if (!plain && !is_named_as_packed(codes->part) &&
-        (!*draft->module ||
-         (codes->tensor->bytes < scale->tensor->bytes && !strstr(codes->part, "codes"))))
-        return draft_orphans(draft);
+    if (codes && !scale && codes->tensor == weight)
+        scale = any_companion(draft, weight);
+    if (!codes || !is_likely_packed(draft, codes, scale))
+        return !weight && draft_orphans(draft);
     draft->codes = codes->tensor;
-    draft->weight.name = codes->tensor == plain ? plain->name : NULL;
+    draft->weight.name = codes->tensor == weight ? weight->name : NULL;
     draft_claim(draft, codes->tensor);
     for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
         if (!same_text(at->part, "bias") && (*draft->module || looks_like_scale(at->part)))

@@ -175,8 +175,8 @@ static void add_leftovers(Recognition *all, const Modules *modules) {
         for (const ModulePart *at = module->parts; at < module->parts + module->count; at++) {
             if (!at->tensor || at->tensor->weight >= 0 || same_text(at->part, "scaled_fp8"))
                 continue;
-            const bool cache =
-                is_any(at->part, WORDS("k_scale", "v_scale", "q_scale", "kv_scale", "prob_scale"));
+            const bool cache = is_any(at->part, WORDS("k_scale", "v_scale", "q_scale", "kv_scale",
+                                                      "prob_scale", "prob_output_scale"));
             for (int64_t i = weights.count ? recognised : 0; cache && i < recognised; i++)
                 name_table_add(&weights, checkpoint->weights[i].name, i);
             if (!cache || !join_projection(checkpoint, &weights, module->path, at))

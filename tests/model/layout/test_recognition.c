@@ -61,6 +61,8 @@ TEST(sound_modules_are_one_weight) {
         SOUND("m.weight F8_E4M3FNUZ 4x8, m.weight_scale F32 4, m.input_scale F32", "m.weight fp8",
               NULL),
         SOUND("m.weight F8_E4M3 8x4x3x3, m.weight_scale F32 8x1x1x1", "m.weight fp8", NULL),
+        SOUND("m.weight I8 4x96, m.weight_scale F16 4x4", "m.weight int8", NULL),
+        SOUND(NVFP4 "m.weight_scale BF16 4x4", "m.weight nvfp4", NULL),
         SOUND("m.weight F8_E4M3 4x8", "m.weight f8_e4m3", NULL),
         SOUND("m.weight F8_E5M2 4x8, m.scale_weight F32, m.scale_input F32, scaled_fp8 F8_E4M3 0",
               "m.weight fp8", NULL),
@@ -137,6 +139,8 @@ TEST(scales_must_fit_the_declared_block) {
                BLOCKS_OF_128),
         MISFIT("m.weight F8_E4M3 256x256, m.weight_scale_inv F32 4x4", "m.weight fp8!",
                BLOCKS_OF_128),
+        MISFIT("m.weight F8_E4M3 576x256, m.weight_scale_inv F32 4x2", "m.weight fp8!", NULL),
+        MISFIT("m.weight F8_E4M3 4x512, m.weight_scale F32 4x3", "m.weight unknown!", NULL),
         MISFIT("e.up_blocks U8 2x4x2x16, e.up_scales U8 2x4x1", "e.up mxfp4!", NULL),
         MISFIT("m.weight_packed U8 4x48, m.weight_scale U8 4x2", "m.weight mxfp4!",
                COMPRESSED("'num_bits': 4, 'type': 'float'")),
@@ -203,8 +207,8 @@ TEST(shapes_are_logical) {
                  SHAPE(2, 6, 32));
     assert_shape("m.weight U8 2x64, m.weight_scale F32 4x2", NULL, SHAPE(4, 64));
     assert_shape("m.qweight I32 6x32, m.qzeros I32 1x3, m.scales F16 1x32", NULL, SHAPE(32, 64));
-    assert_shape("m.weight U32 4x16, m.scales F16 4x2, m.biases F16 4x2", "{'hidden_size': 64}",
-                 SHAPE(4, 64));
+    assert_shape("o_proj.weight U32 4x16, o_proj.scales F16 4x2, o_proj.biases F16 4x2",
+                 "{'hidden_size': 64, 'head_dim': 32, 'num_attention_heads': 4}", SHAPE(4, 128));
     assert_shape("m.escha_code I16 3x8x16x32, m.escha_rin F16 3x128, m.escha_rout F16 3x256", NULL,
                  SHAPE(3, 256, 128));
     assert_shape("lm_head.trellis I16 8x16x32, lm_head.suh F16 128, lm_head.svh F16 256",

@@ -148,9 +148,12 @@ TEST(the_index_selects_among_copies) {
 
 TEST(a_broken_side_file_hides_no_weights) {
     write_model("broken");
-    write_text(inside("config.json"), "{\"a\": 1,}");
+    write_text(inside("config.json"), "{\"a\": 1,\r\n  \"b\": True}");
     write_text(inside(INDEX), "{\"weight_map\": {\"a.weight\": ");
     assert_opens("", ALL, "bad-header, bad-header");
+    Checkpoint *checkpoint = open_checkpoint(path_of(FIRST));
+    assert_contains(finding_of_kind(checkpoint, "bad-header")->message, "line 2, column 8");
+    checkpoint_close(checkpoint);
 }
 
 TEST(a_stored_name_selects_its_weight_or_plain_numbers) {
