@@ -18,7 +18,7 @@ static int32_t bin_of(double value, double largest) {
 
 static BlockFigures figures_of(const Neighbours *block, const Place *place) {
     const int64_t count = block->values ? block->rect.rows * block->rect.cols : 0;
-    BlockFigures figures = {0};
+    BlockFigures figures = {.largest = NAN};
     int64_t finite = 0;
     for (int64_t i = 0; i < count; i++) {
         if (isfinite(block->values[i])) {
@@ -57,9 +57,9 @@ static void draw_histogram(Area *pane, const BlockFigures *figures, int32_t rows
     plot = area_take_left(&plot, BINS);
     Pen axis = pen_at(area_take_bottom(&plot, 1), 0);
     draw_columns(plot, figures->columns);
-    pen_left(&axis, BINS / 2, STYLE_MUTED, "%.3g", 0 - figures->largest);
+    pen_left(&axis, BINS / 2, STYLE_MUTED, "%s", text_number(-figures->largest, 3).text);
     pen_text(&axis, STYLE_MUTED, "0");
-    pen_right(&axis, BINS / 2, STYLE_MUTED, "%.3g", figures->largest);
+    pen_right(&axis, BINS / 2, STYLE_MUTED, "%s", text_number(figures->largest, 3).text);
 }
 
 // The error of as much of the block as is on screen.

@@ -44,7 +44,7 @@ static void put_cell(Pen *pen, const Strip *strip, int32_t index, Style style, c
 static Label bytes_text(const Weight *weight, const FieldTrace *field) {
     uint8_t bytes[8];
     Error error;
-    Label text = {"?"};
+    Label text = {"??"};
     // A field that is not made of whole bytes shows the byte of its lowest bit.
     const int32_t count =
         field->bits % 8 || weight->scheme->kind != SCHEME_SCALED ? 1 : field->bits / 8;
@@ -55,7 +55,27 @@ static Label bytes_text(const Weight *weight, const FieldTrace *field) {
     return text;
 }
 
-// A byte that holds several codes is drawn once, with a brace over them.
+// The byte's two digits, in a brace from the first of its codes to the last.
+static void draw_brace(Pen pen, const Strip *strip, int32_t first, int32_t end, const char *byte) {
+    const bool is_current = strip->cursor >= first && strip->cursor < end;
+    const int32_t left = strip->cell_cols - 2;
+    const int32_t right = (end - first) * strip->cell_cols - 2;
+    const int32_t digits = (left + right - 1) / 2;
+    for (int32_t x = 0; pen_room(&pen) > 0; x++) {
+        const bool is_cursor = first + x / strip->cell_cols == strip->cursor;
+        pen.backdrop = is_cursor ? BACKDROP_SELECTED : BACKDROP_NONE;
+        if (x == digits || x == digits + 1)
+            pen_text(&pen, is_current ? STYLE_KEY : STYLE_PLAIN, "%c", byte[x - digits]);
+        else
+            pen_text(&pen, STYLE_FAINT,
+                     x < left || x > right ? " "
+                     : x == left           ? "╭"
+                     : x == right          ? "╮"
+                                           : "─");
+    }
+}
+
+// A byte that holds several codes is drawn once.
 static void draw_bytes(Strip *strip, const Weight *weight) {
     Pen pen = begin_row(strip, STYLE_MUTED, "bytes");
     for (int32_t first = 0, end; first < strip->count; first = end) {
@@ -68,14 +88,7 @@ static void draw_bytes(Strip *strip, const Weight *weight) {
             put_cell(&pen, strip, first, STYLE_PLAIN, text.text);
             continue;
         }
-        const bool is_current = strip->cursor >= first && strip->cursor < end;
-        const int32_t between = (end - first - 1) * strip->cell_cols - 3;
-        Pen span = pen_take(&pen, (end - first) * strip->cell_cols);
-        pen_right(&span, strip->cell_cols - 1, STYLE_FAINT, "╭");
-        pen_repeat(&span, STYLE_FAINT, "─", between / 2);
-        pen_text(&span, is_current ? STYLE_KEY : STYLE_PLAIN, "%s", text.text);
-        pen_repeat(&span, STYLE_FAINT, "─", between - between / 2);
-        pen_text(&span, STYLE_FAINT, "╮");
+        draw_brace(pen_take(&pen, (end - first) * strip->cell_cols), strip, first, end, text.text);
     }
 }
 

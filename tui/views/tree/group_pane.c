@@ -6,11 +6,9 @@
 enum { LISTED_FORMATS = 6 };
 
 static ErrorFigures figures_of(const Totals *totals) {
-    return error_figures(&(ErrorTally){.sums = {.aa = totals->aa,
-                                                .rr = totals->rr,
-                                                .dd = totals->dd,
-                                                .ar = (totals->aa + totals->rr - totals->dd) / 2},
-                                       .count = totals->values});
+    return error_figures(&(ErrorTally){
+        .sums = {.aa = totals->aa, .rr = totals->rr, .dd = totals->dd, .ar = totals->ar},
+        .count = totals->values});
 }
 
 static void add_formats(FormatMix *mix, const Tree *tree, int32_t node) {

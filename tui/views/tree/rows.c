@@ -84,6 +84,7 @@ static Totals totals_of_item(const Tree *tree, int32_t index) {
         totals.dd = score->dd;
         totals.rr = score->rr;
         totals.aa = score->rr > 0 ? score->rr * score->norm_ratio * score->norm_ratio : score->dd;
+        totals.ar = score->rr > 0 ? score->rr * score->norm_ratio * score->cosine : 0;
         totals.worst_rel_rms = score->worst_rel_rms;
     }
     if (score->state == SCORE_UNREADABLE || score->non_finite)
@@ -109,6 +110,7 @@ static void add_totals(Totals *into, const Totals *from) {
     into->values = sum_saturating(into->values, from->values);
     into->bytes = sum_saturating(into->bytes, from->bytes);
     into->aa += from->aa;
+    into->ar += from->ar;
     into->dd += from->dd;
     into->rr += from->rr;
     into->mark = from->mark > into->mark ? from->mark : into->mark;

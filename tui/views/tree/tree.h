@@ -11,7 +11,7 @@ typedef struct {
     int32_t example; // the first item
     int32_t worst;   // the measured item with the largest error
     int64_t values, bytes;
-    double aa, dd, rr; // as in ErrorSums, over the measured items
+    double aa, ar, dd, rr; // as in ErrorSums, over the measured items
     double worst_rel_rms;
     const char *format; // NULL if they differ
     Mark mark;
