@@ -6,7 +6,7 @@ RULE void transpose_square(const float *from, int64_t from_stride, float *to, in
     for (int32_t row = 0; row < LANES; row++)
         rows[row] = reals_load(from + row * from_stride);
 #pragma GCC unroll 4
-    for (int32_t round = 0; 1 << round < LANES; round++) {
+    for (int32_t round = 0; round < __builtin_ctz(LANES); round++) {
         Reals dealt[LANES];
         for (int32_t pair = 0; pair < LANES / 2; pair++) {
             dealt[pair] = reals_deal(rows[2 * pair], rows[2 * pair + 1], round, false);

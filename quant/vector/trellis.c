@@ -51,7 +51,7 @@ RULE Reals hadamard_within(Reals values) {
     static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const Words numbers = words_load((const uint8_t *)lanes);
 #pragma GCC unroll 4
-    for (int32_t bit = 0; 1 << bit < LANES; bit++) {
+    for (int32_t bit = 0; bit < __builtin_ctz(LANES); bit++) {
         Reals partners;
 #pragma GCC unroll 16
         for (int32_t lane = 0; lane < LANES; lane++)
