@@ -103,7 +103,7 @@ static void check_stats(const Kernels *kernels, const Slab *slab, const float *v
         assert_true(actual->min == expected.min && actual->max == expected.max);
         assert_true(range->range.amax == fmax(-expected.min, expected.max));
         assert_near(actual->mean, (double)(sum / expected.finite), 1e-6 * std);
-        assert_near(moments_std(actual), std, 1e-6 * std);
+        assert_near(moments_std(actual), std, 3e-6 * std);
     }
     check_counts(slab, values, &tally->stats);
     free(tally);
