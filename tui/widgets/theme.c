@@ -12,7 +12,8 @@ enum {
     DEEP_GREEN = 29,
     DAMAGE = 201,
     DAMAGE_AMONG_REDS = 27,
-    MARKER = 51
+    COOL_MARKER = 51,
+    WARM_MARKER = 208
 };
 
 static const struct {
@@ -89,9 +90,10 @@ int32_t theme_excess_colour(Style style) {
     return style == STYLE_COUNTERPART ? DEEP_GREEN : styles[style].on_dark;
 }
 
-Ink theme_marker_ink(void) {
-    return theme_has_ramps() ? (Ink){DARK_TEXT, MARKER, A_BOLD}
-                             : theme_ink(STYLE_CURSOR, BACKDROP_NONE);
+Ink theme_marker_ink(Ramp ramp) {
+    return theme_has_ramps()
+               ? (Ink){DARK_TEXT, ramp == RAMP_MAGNITUDE ? WARM_MARKER : COOL_MARKER, A_BOLD}
+               : theme_ink(STYLE_CURSOR, BACKDROP_NONE);
 }
 
 int32_t theme_ramp_colour(Ramp ramp, double share) {

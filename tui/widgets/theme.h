@@ -46,7 +46,7 @@ Ink theme_ink(Style style, Backdrop backdrop);
 Ink theme_fill_ink(Style style, bool is_whole_cell); // for block characters
 Ink theme_ramp_ink(Ramp ramp, double share);         // for text on that colour
 int32_t theme_excess_colour(Style style);            // where one of two columns is taller
-Ink theme_marker_ink(void); // for a cursor, which must differ from every colour of a ramp
+Ink theme_marker_ink(Ramp ramp); // for a cursor, which must differ from every colour of a ramp
 int32_t theme_ramp_colour(Ramp ramp, double share);
 
 // Makes it the ink of what is drawn next.

@@ -25,15 +25,19 @@ Flaws files_flaws(Browser *browser, const Shard *shard) {
     return flaws_of(files->flaws, shard);
 }
 
-void files_go_to(Browser *browser, int64_t shard, int64_t offset) {
+static void aim(Browser *browser, int64_t index, int64_t offset) {
     Files *files = files_state(browser);
     files->shards.cursor =
-        max_i64(0, min_i64(shard, browser->session->checkpoint->shard_count - 1));
-    const Shard *chosen = files_shard(browser);
-    if (!chosen)
-        return;
-    files->offset = max_i64(0, min_i64(offset, chosen->size - 1));
-    place_go_to_byte(&browser->place, browser->session, chosen, files->offset);
+        max_i64(0, min_i64(index, browser->session->checkpoint->shard_count - 1));
+    const Shard *shard = files_shard(browser);
+    files->offset = shard ? max_i64(0, min_i64(offset, shard->size - 1)) : 0;
+}
+
+void files_go_to(Browser *browser, int64_t shard, int64_t offset) {
+    aim(browser, shard, offset);
+    if (files_shard(browser))
+        place_go_to_byte(&browser->place, browser->session, files_shard(browser),
+                         files_state(browser)->offset);
 }
 
 void files_show(Browser *browser, FilesPage page) {
@@ -98,13 +102,16 @@ static void draw(Browser *browser, Area area) {
         draw_notice(area, STYLE_MUTED, "The checkpoint names no files.");
 }
 
-// A shard opens at its first flaw, if it has one.
+// A shard opens at its gravest flaw, if it has one.
+static int64_t first_offset(Browser *browser, const Shard *shard) {
+    const Finding *finding = flaws_gravest(files_flaws(browser, shard), browser->session);
+    return finding && finding->has_offset ? finding->offset : 0;
+}
+
 static void choose_shard(Browser *browser, int64_t index) {
-    files_go_to(browser, index, 0);
-    const Finding *finding =
-        flaws_gravest(files_flaws(browser, files_shard(browser)), browser->session);
-    if (finding && finding->has_offset)
-        files_go_to(browser, index, finding->offset);
+    aim(browser, index, 0);
+    if (files_shard(browser))
+        files_go_to(browser, index, first_offset(browser, files_shard(browser)));
 }
 
 static Document *shown_document(Files *files) {
@@ -154,19 +161,20 @@ static void close_page(Browser *browser) {
     files_state(browser)->page = PAGE_SHARDS;
 }
 
-// It opens at the byte of the place. But a file that will not load is what one comes here for.
+// It opens at the byte of the place. But a damaged file is what one comes to the list for.
 static void enter(Browser *browser) {
     Files *files = files_state(browser);
     const Checkpoint *checkpoint = browser->session->checkpoint;
-    const Shard *shard = place_byte(&browser->place, &files->offset);
-    const int64_t index = shard ? shard - checkpoint->shards : 0;
-    files->shards.cursor = index < checkpoint->shard_count ? index : 0;
-    files->offset = max_i64(0, min_i64(files->offset, shard ? shard->size - 1 : 0));
+    int64_t offset = 0;
+    const Shard *shard = place_byte(&browser->place, &offset);
+    aim(browser, shard ? shard - checkpoint->shards : 0, offset);
     if (browser->place.shard && browser_pressed(browser, "Enter"))
         files->page = PAGE_HEX;
-    for (int64_t i = 0; i < checkpoint->shard_count && !browser->place.shard; i++)
-        if (checkpoint->shards[i].problem && files->page == PAGE_SHARDS)
-            choose_shard(browser, i);
+    if (browser->place.shard || files->page != PAGE_SHARDS)
+        return;
+    for (int64_t i = checkpoint->shard_count - 1; i >= 0; i--)
+        if (files_flaws(browser, &checkpoint->shards[i]).count > 0)
+            aim(browser, i, first_offset(browser, &checkpoint->shards[i]));
 }
 
 static void reset(Browser *browser) {

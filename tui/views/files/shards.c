@@ -4,7 +4,7 @@
 #include "tui/views/files/files.h"
 
 enum { SIZE_COLS = 10, STATUS_COLS = 18, LEAST_MAP_COLS = 12, DETAIL_ROWS = 7 };
-enum { WIDE_TENSOR_COLS = 90 };
+enum { WIDE_TENSOR_COLS = 90, WIDE_STATUS_COLS = 25, WIDE_FROM_COLS = 110 };
 
 int64_t shard_extent(const Shard *shard) {
     return sum_saturating(max_i64(0, shard->size), shard->shortfall);
@@ -41,7 +41,9 @@ void pen_shard_status(Pen *pen, Browser *browser, const Shard *shard) {
                                      : MARK_NONE;
     if (mark == MARK_NONE) {
         pen_text(pen, STYLE_GOOD,
-                 browser->session->checked && shard->asked ? "✓ checked" : "✓ header");
+                 browser->session->checked && shard->asked && !browser->session->source.glob_count
+                     ? "✓ checked"
+                     : "✓ header");
         return;
     }
     pen_mark(pen, mark);
@@ -49,14 +51,19 @@ void pen_shard_status(Pen *pen, Browser *browser, const Shard *shard) {
              shard->problem ? shard->problem : finding->kind);
 }
 
+static int32_t status_cols(int32_t cols) {
+    return cols >= WIDE_FROM_COLS ? WIDE_STATUS_COLS : STATUS_COLS;
+}
+
 static void draw_row(Pen pen, Browser *browser, const Shard *shard, int32_t name_cols) {
+    const int32_t cols = pen_room(&pen);
     pen_skip(&pen, 1);
     Pen name = pen_take(&pen, name_cols);
     pen_name(&name, STYLE_PLAIN, shard->name);
     pen_right(&pen, SIZE_COLS, STYLE_PLAIN, "%s",
               shard->size < 0 ? "" : text_bytes(shard->size).text);
     pen_skip(&pen, 2);
-    Pen status = pen_take(&pen, STATUS_COLS);
+    Pen status = pen_take(&pen, status_cols(cols));
     pen_take_right(&status, 1);
     pen_shard_status(&status, browser, shard);
     pen_take_right(&pen, 1);
@@ -151,10 +158,10 @@ void shards_draw(Browser *browser, Area area) {
     int32_t name_cols = 4;
     for (int64_t line = list->top; line < end; line++)
         name_cols = clamp_i32(text_width(checkpoint->shards[line].name), name_cols,
-                              area.cols - SIZE_COLS - STATUS_COLS - LEAST_MAP_COLS - 4);
+                              area.cols - SIZE_COLS - status_cols(area.cols) - LEAST_MAP_COLS - 4);
     pen_left(&head, name_cols + 1, STYLE_HEADING, " FILE");
     pen_right(&head, SIZE_COLS, STYLE_HEADING, "SIZE");
-    pen_left(&head, STATUS_COLS + 2, STYLE_HEADING, "  STATUS");
+    pen_left(&head, status_cols(area.cols) + 2, STYLE_HEADING, "  STATUS");
     pen_text(&head, STYLE_HEADING, "BYTES");
     for (int64_t line = list->top; line < end; line++)
         draw_row(list_pen(list, line), browser, &checkpoint->shards[line], name_cols);

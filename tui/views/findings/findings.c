@@ -2,10 +2,10 @@
 #include "model/analysis/check/fold.h"
 #include "model/session/checkup.h"
 #include "tui/views/common.h"
-#include "tui/views/files/bytes.h"
+#include "tui/views/findings/detail.h"
 #include "tui/views/views.h"
 
-enum { PANE_FROM_COLS = 180, SUBJECT_COLS = 58, LABEL_COLS = 9, DETAIL_ROWS = 11 };
+enum { PANE_FROM_COLS = 180, SUBJECT_COLS = 58, DETAIL_ROWS = 11 };
 
 typedef struct {
     FindingGroups groups;
@@ -118,40 +118,6 @@ static void draw_list(FindingsView *view, const Findings *findings, Area area) {
                  &findings->items[groups[line].members[0]], kind_cols);
 }
 
-static Pen labelled(Area *area, const char *label) {
-    Pen pen = pen_next(area);
-    pen_left(&pen, LABEL_COLS, STYLE_MUTED, "%s", label);
-    return pen;
-}
-
-static void draw_whereabouts(Area *area, const Finding *finding) {
-    if (finding->weight || finding->tensor) {
-        Pen pen = labelled(area, finding->tensor ? "tensor" : "weight");
-        pen_name(&pen, STYLE_PLAIN, finding->tensor ? finding->tensor : finding->weight);
-        if (finding->has_expert)
-            pen_fact(&pen, "expert", STYLE_PLAIN, "%lld", (long long)finding->expert);
-    }
-    if (finding->file) {
-        Pen pen = labelled(area, "file");
-        pen_name(&pen, STYLE_PLAIN, finding->file);
-        if (finding->has_offset)
-            pen_fact(&pen, "byte", STYLE_ACCENT, "0x%llx", (unsigned long long)finding->offset);
-    }
-    if (finding->has_index) {
-        Pen pen = labelled(area, "first at");
-        pen_text(&pen, STYLE_PLAIN, "%s", text_index(&finding->index).text);
-    }
-    if (finding_has_reading(finding)) {
-        Pen pen = labelled(area, "read as");
-        pen_text(&pen, STYLE_GOOD, "%s", finding->reading);
-        pen_fact(&pen, "", STYLE_ACCENT, "press a to apply it");
-    }
-}
-
-static const Shard *blamed_shard(const Session *session, const Finding *finding) {
-    return finding->file ? shard_named(session->checkpoint, finding->file) : NULL;
-}
-
 static void draw_detail(Browser *browser, Area area) {
     const Finding *finding = current_finding(browser);
     const int64_t count = current_group(browser)->count;
@@ -160,40 +126,7 @@ static void draw_detail(Browser *browser, Area area) {
                      text_integer(state_of(browser)->member + 1).text, text_integer(count).text);
     else
         draw_heading(&area, "%s", finding->kind);
-    draw_paragraph(&area, STYLE_PLAIN, "%s", finding->message);
-    area_take_top(&area, area.rows > 4);
-    draw_whereabouts(&area, finding);
-    const Shard *shard = blamed_shard(browser->session, finding);
-    if (shard && finding->has_offset && area.rows >= 4) {
-        area_take_top(&area, 1);
-        bytes_draw_around(area_take_top(&area, 7), browser->session->checkpoint, shard,
-                          finding->offset);
-    }
-}
-
-static int32_t coverage_rows(const char *list, int32_t cols) {
-    return *list ? paragraph_rows(list, cols - LABEL_COLS - 3) : 0;
-}
-
-static void draw_covered(Area *area, const char *label, const char *list) {
-    Area lines = area_take_top(area, coverage_rows(list, area->cols));
-    Pen pen = pen_at(area_take_left(&lines, LABEL_COLS + 3), 0);
-    pen_text(&pen, STYLE_HEADING, "%s", label);
-    draw_paragraph(&lines, STYLE_MUTED, "%s", list);
-}
-
-// What was tested goes at the bottom, if the rows can be spared.
-static void draw_coverage(Area *area, const Job *job, int32_t rows_needed) {
-    if (!job || job_is_active(job))
-        return;
-    const CheckSummary *summary = job->result;
-    const int32_t rows =
-        coverage_rows(summary->tested, area->cols) + coverage_rows(summary->untested, area->cols);
-    if (rows + rows_needed >= area->rows)
-        return;
-    Area lines = area_take_bottom(area, rows);
-    draw_covered(&lines, "Tested", summary->tested);
-    draw_covered(&lines, "Not tested", summary->untested);
+    detail_draw(area, browser->session, finding);
 }
 
 static void draw(Browser *browser, Area area) {
@@ -203,7 +136,7 @@ static void draw(Browser *browser, Area area) {
     draw_title(session, job, pen_next(&area));
     area_take_top(&area, area.rows > 2 * DETAIL_ROWS);
     if (!current_group(browser)) {
-        draw_coverage(&area, job, 1);
+        detail_draw_coverage(&area, job, 1);
         draw_notice(area, session->checked ? STYLE_GOOD : STYLE_MUTED,
                     session->checked ? "✓ Nothing is wrong."
                     : job            ? "Nothing is wrong so far."
@@ -218,7 +151,7 @@ static void draw(Browser *browser, Area area) {
         area = area_take_top(
             &detail, clamp_i32(count + 1, 0,
                                clamp_i32(area.rows - DETAIL_ROWS, area.rows / 3, area.rows / 2)));
-    draw_coverage(&detail, job, DETAIL_ROWS + 5);
+    detail_draw_coverage(&detail, job, DETAIL_ROWS + 5);
     draw_list(view, &session->findings, area);
     draw_detail(browser, detail);
 }
