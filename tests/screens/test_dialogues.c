@@ -1,4 +1,6 @@
 // The picker, the matmul probe and writing a checkpoint.
+#include <signal.h>
+
 #include "model/container/npy.h"
 #include "tests/support/models.h"
 #include "tests/support/program.h"
@@ -106,7 +108,11 @@ TEST(a_refused_or_cancelled_write_leaves_nothing) {
     screen_keys("Escape t w");
     screen_wait("Cancelled. Nothing was left on disk");
     assert_string_equal(shell("ls -A %s", scratch_path("work")).out, "big\n");
-    screen_quit();
+    screen_keys("Enter");
+    screen_wait("Writing big2");
+    assert_int_equal(kill(screen_process(), SIGTERM), 0);
+    screen_wait("status=143");
+    assert_string_equal(shell("ls -A %s", scratch_path("work")).out, "big\n");
 }
 
 int main(void) {
