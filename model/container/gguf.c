@@ -26,10 +26,11 @@ static const PlainType value_types[] = {
 };
 
 static const PlainType tensor_types[] = {
-    [0] = {"F32", ELEMENT_F32, 32},  [1] = {"F16", ELEMENT_F16, 16},
-    [24] = {"I8", ELEMENT_INT, 8},   [25] = {"I16", ELEMENT_INT, 16},
-    [26] = {"I32", ELEMENT_INT, 32}, [27] = {"I64", ELEMENT_INT, 64},
-    [28] = {"F64", ELEMENT_F64, 64}, [30] = {"BF16", ELEMENT_BF16, 16},
+    [0] = {"F32", ELEMENT_F32, 32},      [1] = {"F16", ELEMENT_F16, 16},
+    [24] = {"I8", ELEMENT_INT, 8},       [25] = {"I16", ELEMENT_INT, 16},
+    [26] = {"I32", ELEMENT_INT, 32},     [27] = {"I64", ELEMENT_INT, 64},
+    [28] = {"F64", ELEMENT_F64, 64},     [30] = {"BF16", ELEMENT_BF16, 16},
+    [43] = {"F8_E4M3", ELEMENT_E4M3, 8},
 };
 
 typedef struct {

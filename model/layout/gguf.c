@@ -17,6 +17,15 @@ static Shape true_shape(Draft *draft, int64_t block_length) {
                : codes->shape;
 }
 
+bool layout_gguf_fp8(Draft *draft) {
+    const Tensor *scale = draft_find(draft, "scale");
+    if (!draft->codes->shard->gguf || !is_fp8(draft->codes) || !scale)
+        return false;
+    draft_packed_rows(draft, draft->codes->element, 8, ORDER_LOW_FIRST);
+    draft_implied_plane(draft, PLANE_SCALES, scale);
+    return true;
+}
+
 // Plain numbers may have been reshaped too.
 bool layout_gguf_reshaped(Draft *draft) {
     const Tensor *codes = draft->codes;

@@ -16,6 +16,7 @@ bool layout_escha_int8(Draft *draft);
 bool layout_exl3(Draft *draft);
 bool layout_fbgemm_experts(Draft *draft);
 bool layout_gguf(Draft *draft);
+bool layout_gguf_fp8(Draft *draft);
 bool layout_gguf_reshaped(Draft *draft);
 bool layout_gpt_oss(Draft *draft);
 bool layout_gptq(Draft *draft);

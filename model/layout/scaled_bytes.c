@@ -16,6 +16,7 @@ static bool is_input_major(const Draft *draft, const Tensor *scale) {
 bool layout_scaled_bytes(Draft *draft) {
     const Tensor *codes = draft->codes;
     const Tensor *scale = draft_find(draft, "weight_scale");
+    scale = scale ? scale : draft_find(draft, "qscale_weight"); // in Mistral's own releases
     const bool integers = codes->element == ELEMENT_INT && codes->bits == 8;
     if (!scale || !(is_fp8(codes) || (integers && is_wide_float(scale))))
         return false;

@@ -9,6 +9,7 @@ typedef struct {
 
 static const Layout layouts[] = {
     {"gguf", "weight", layout_gguf},
+    {"gguf", "weight", layout_gguf_fp8},
     {"plain", "weight", layout_gguf_reshaped},
     {"comfyui", "weight", layout_comfyui},
     {"comfyui", "weight", layout_comfyui_legacy},
@@ -35,18 +36,20 @@ static const Layout layouts[] = {
 
 bool part_enters_weight(const char *part) {
     return starts_with(part, "weight") || starts_with(part, "escha_") ||
-           is_any(part, WORDS("scale", "scales", "scale_inv", "scale_weight", "blocks", "biases",
-                              "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis", "suh",
-                              "svh", "su", "sv", "mcg", "mul1", "qdata", "zero_point",
-                              "per_tensor_scale", "global_scale", "qbiases"));
+           is_any(part,
+                  WORDS("scale", "scales", "scale_inv", "scale_weight", "qscale_weight", "blocks",
+                        "biases", "qweight", "qzeros", "g_idx", "SCB", "comfy_quant", "trellis",
+                        "suh", "svh", "su", "sv", "mcg", "mul1", "qdata", "zero_point",
+                        "per_tensor_scale", "global_scale", "qbiases"));
 }
 
 bool part_is_passive(const char *part) {
-    return is_any(part, WORDS("input_scale", "input_scale_2", "input_global_scale",
-                              "input_zero_point", "input_scale_ub", "output_scale",
-                              "output_zero_point", "activation_scale", "scale_input", "k_scale",
-                              "v_scale", "q_scale", "kv_scale", "pre_quant_scale", "act_pre_scale",
-                              "act_quant_scale", "act_quant_zero_point", "act_per_tensor_scale"));
+    return is_any(part,
+                  WORDS("input_scale", "input_scale_2", "input_global_scale", "input_zero_point",
+                        "input_scale_ub", "output_scale", "output_zero_point", "activation_scale",
+                        "scale_input", "qscale_act", "k_scale", "v_scale", "q_scale", "kv_scale",
+                        "pre_quant_scale", "act_pre_scale", "act_quant_scale",
+                        "act_quant_zero_point", "act_per_tensor_scale"));
 }
 
 bool draft_recognise(Draft *draft) {

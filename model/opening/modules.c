@@ -31,24 +31,22 @@ static bool has_sibling(const Grouping *grouping, const char *name, const char *
 }
 
 // A parameter that is no module's `weight` has its companions joined on: `gate_up_proj_scales`.
-// Endings that any part might have count only beside the parameter itself.
+// Endings that any part might have count only beside a tensor that shows them to be joined.
 static const char *joined_part(const Grouping *grouping, const char *name, Span leaf) {
-    if (starts_with(leaf.text, "weight") || !strchr(leaf.text, '_') ||
-        span_among(leaf, WORDS("scale_weight", "q_weight", "q_scale")))
+    if (starts_with(leaf.text, "weight") || !strchr(leaf.text, '_'))
         return NULL;
     const char *part = ending_part(
-        leaf, WORDS("_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_blocks", "_weight"));
+        leaf, WORDS("_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_blocks"));
     if (part)
         return part;
-    part = ending_part(leaf, WORDS("_weight_global_scale", "_weight_zero_point",
+    part = ending_part(leaf, WORDS("_weight", "_weight_global_scale", "_weight_zero_point",
                                    "_input_global_scale", "_input_scale", "_input_scale_2",
                                    "_activation_scale", "_scale_inv", "_scales", "_scale"));
-    return part && part > leaf.text + 1 &&
-                   (has_sibling(grouping, name, part, "") ||
-                    has_sibling(grouping, name, part, "_blocks") ||
-                    has_sibling(grouping, name, part, "_weight"))
-               ? part
-               : NULL;
+    const char *const *owners = WORDS("", "_blocks", "_weight_scale", "_weight_scale_inv");
+    for (; part && *owners; owners++)
+        if (has_sibling(grouping, name, part, *owners))
+            return part;
+    return NULL;
 }
 
 // torchao stores part p of `M.weight` as `M._weight_p`.

@@ -6,7 +6,7 @@
 #include "tests/support/program.h"
 
 enum { VALUE_U16 = 2, VALUE_U32 = 4, VALUE_I32 = 5, VALUE_STRING = 8, VALUE_ARRAY, VALUE_U64 };
-enum { TYPE_F32 = 0, TYPE_Q8_0 = 8, TYPE_NVFP4 = 40, TYPE_OF_A_FORK = 140 };
+enum { TYPE_F32 = 0, TYPE_Q8_0 = 8, TYPE_NVFP4 = 40, TYPE_FP8 = 43, TYPE_OF_A_FORK = 140 };
 
 typedef struct {
     uint8_t bytes[8192];
@@ -151,6 +151,21 @@ TEST(nvfp4_takes_a_scale_for_each_expert) {
     free(values);
 }
 
+TEST(fp8_takes_its_scale) {
+    File file = start(3, 2, 0);
+    put_tensor(&file, "up.weight", SHAPE(2, 16), TYPE_FP8, 0);
+    put_tensor(&file, "up.scale", SHAPE(1), TYPE_F32, 32);
+    uint8_t *data = put_data(&file, 32, 64);
+    data[31] = 0xc0; // -2
+    memcpy(data + 32, (float[]){3}, 4);
+    Checkpoint *checkpoint = open_file(&file, "fp8.gguf");
+    assert_weights(checkpoint, "up.weight fp8");
+    float *values = decode_weight(checkpoint->weights);
+    assert_near(values[31], -6, 0);
+    checkpoint_close(checkpoint);
+    free(values);
+}
+
 TEST(diffusion_weights_get_their_shapes_back) {
     File file = start(3, 2, 2);
     put_shape_key(&file, "comfy.gguf.orig_shape.a.weight", SHAPE(4, 64));
@@ -187,6 +202,7 @@ int main(void) {
         cmocka_unit_test(metadata_is_exact_and_long_arrays_are_cut),
         cmocka_unit_test(an_unknown_type_is_sized_by_the_offsets),
         cmocka_unit_test(nvfp4_takes_a_scale_for_each_expert),
+        cmocka_unit_test(fp8_takes_its_scale),
         cmocka_unit_test(diffusion_weights_get_their_shapes_back),
         cmocka_unit_test(a_split_misses_its_siblings_by_name_or_by_count),
     };

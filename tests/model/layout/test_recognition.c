@@ -63,6 +63,8 @@ TEST(sound_modules_are_one_weight) {
         SOUND("m.weight F8_E4M3 8x4x3x3, m.weight_scale F32 8x1x1x1", "m.weight fp8", NULL),
         SOUND("m.weight I8 4x96, m.weight_scale F16 4x4", "m.weight int8", NULL),
         SOUND(NVFP4 "m.weight_scale BF16 4x4", "m.weight nvfp4", NULL),
+        SOUND("m.weight F8_E4M3 4x8, m.qscale_weight BF16, m.qscale_act BF16", "m.weight fp8",
+              NULL),
         SOUND("m.weight F8_E4M3 4x8", "m.weight f8_e4m3", NULL),
         SOUND("m.weight F8_E5M2 4x8, m.scale_weight F32, m.scale_input F32, scaled_fp8 F8_E4M3 0",
               "m.weight fp8", NULL),
