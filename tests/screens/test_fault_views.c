@@ -65,7 +65,7 @@ TEST(one_key_applies_a_reading_and_the_figures_follow) {
     screen_wait("misread, 2 of 3");
     screen_wait("nibbles=high-first  press a");
     screen_keys("a");
-    screen_wait("✓ Nothing is wrong");
+    screen_wait("found nothing wrong");
     screen_keys("e");
     screen_wait("3 weights  rel rms 9."); // as NVFP4 gives
     screen_keys("7 u");

@@ -62,13 +62,14 @@ static void pen_count(Pen *pen, int64_t count, Severity severity) {
                  severity_name(severity), count == 1 ? "" : "s");
 }
 
-static void draw_title(const Session *session, const Job *job, Pen pen) {
+static void draw_title(Browser *browser, const Job *job, Pen pen) {
+    const Session *session = browser->session;
     const bool is_running = job && job_is_active(job);
     pen_text(&pen, job && job->state == JOB_CANCELLED ? STYLE_WARNING : STYLE_STRONG,
-             is_running         ? "Checking…"
-             : session->checked ? "Checked"
-             : job              ? "Checked in part"
-                                : "Headers only");
+             is_running                       ? "Checking…"
+             : session->checked               ? "Checked"
+             : state_of(browser)->was_checked ? "Checked in part"
+                                              : "Headers only");
     pen_count(&pen, session->errors, SEVERITY_ERROR);
     pen_count(&pen, session->warnings, SEVERITY_WARNING);
     pen_count(&pen, session->findings.count - session->errors - session->warnings, SEVERITY_NOTE);
@@ -133,14 +134,14 @@ static void draw(Browser *browser, Area area) {
     FindingsView *view = state_of(browser);
     const Session *session = browser->session;
     const Job *job = checkup_find(browser->jobs, browser->session);
-    draw_title(session, job, pen_next(&area));
+    draw_title(browser, job, pen_next(&area));
     area_take_top(&area, area.rows > 2 * DETAIL_ROWS);
     if (!current_group(browser)) {
         detail_draw_coverage(&area, job, 1);
         draw_notice(area, session->checked ? STYLE_GOOD : STYLE_MUTED,
-                    session->checked ? "✓ Nothing is wrong."
-                    : job            ? "Nothing is wrong so far."
-                                     : "The headers are sound.");
+                    session->checked    ? "✓ The check found nothing wrong."
+                    : view->was_checked ? "Nothing wrong has been found so far."
+                                        : "The headers are sound.");
         return;
     }
     const int64_t count = view->groups.count;
@@ -182,13 +183,15 @@ static bool go_to_finding(Browser *browser, const Finding *finding) {
 static void open_finding(Browser *browser) {
     const Finding *finding = current_finding(browser);
     const bool names_nothing = !finding->file && !finding->weight && !finding->tensor;
+    const bool has_byte = session_blamed(browser->session, finding) ||
+                          (finding->has_offset && blamed_shard(browser->session, finding));
     state_of(browser)->is_placed = true;
     if (go_to_finding(browser, finding))
         browser_show(browser, &block_view);
     else if (names_nothing || (finding->file && strstr(finding->file, "config.json")))
         files_show(browser, PAGE_CONFIG);
     else
-        files_show(browser, finding->has_offset || finding->weight ? PAGE_HEX : PAGE_SHARDS);
+        files_show(browser, has_byte ? PAGE_HEX : PAGE_SHARDS);
     browser_say(browser, style_of_severity(finding->severity), "%s: %s", finding->kind,
                 headline(finding).text);
 }

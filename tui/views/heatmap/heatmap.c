@@ -146,7 +146,7 @@ static void open_block(Browser *browser) {
                    window_values_at(picture.view, cursor));
 }
 
-// Steps that the window is too small for are undone, so that every key shows a change.
+// It goes no deeper than single values, so that the first step back always shows a change.
 static void zoom(Browser *browser) {
     Heatmap *view = state_of(browser);
     const Weight *weight = browser->place.weight;
