@@ -12,7 +12,6 @@
 
 // The card may be serving a model. Lanes take at most half of what is free, and `auto` leaves
 // alone a card that has little to spare.
-enum { LANE_LIMIT = 12 };
 #define AUTO_ROOM ((int64_t)2 << 30)
 
 typedef enum { CHOICE_CPU, CHOICE_AUTO, CHOICE_NAMED } Choice;

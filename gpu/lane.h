@@ -12,6 +12,7 @@ enum {
     LANE_STAGE_BYTES = 16 << 20, // the most that a slab and its reference may take together
     LANE_SLAB_BYTES = 4 << 20,   // and what they should take
     LANE_BAND_SLABS = 4,
+    LANE_LIMIT = 10, // of a device: half a GiB of the card, beside what the runtime takes
 };
 
 // What `auto` judges by.

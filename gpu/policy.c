@@ -34,9 +34,10 @@ static double arithmetic_ns(const Pass *pass, const Scheme *subject, const Schem
 double policy_seconds_saved(const Pass *pass, const Scheme *subject, const Scheme *reference,
                             Workload workload) {
     const double bytes = bytes_per_value(subject) + (reference ? bytes_per_value(reference) : 0);
-    const double read_ns = bytes * READ_NS_PER_BYTE / workload.threads;
-    const double cpu_ns = read_ns + arithmetic_ns(pass, subject, reference) / workload.threads;
-    const double card_ns =
-        fmax(read_ns, bytes * LINK_NS_PER_BYTE) + MATRIX_NS / (double)workload.matrix_values;
+    const double read_ns = bytes * READ_NS_PER_BYTE;
+    const double cpu_ns = (read_ns + arithmetic_ns(pass, subject, reference)) / workload.threads;
+    const double lanes = fmin(workload.threads, LANE_LIMIT);
+    const double card_ns = fmax(read_ns / lanes, bytes * LINK_NS_PER_BYTE) +
+                           MATRIX_NS / (double)workload.matrix_values;
     return (cpu_ns - card_ns) * 1e-9 * (double)workload.values;
 }

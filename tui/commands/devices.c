@@ -1,5 +1,6 @@
 // `devices`: what there is to run on, and with --test whether its kernels are right and how fast.
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "gpu/proof/rate.h"
 #include "gpu/proof/verify.h"
@@ -32,7 +33,8 @@ static bool is_wanted(const Invocation *invocation, const char *name) {
 static void show_status(const Subject *subject, const char *work) {
     char text[128];
     snprintf(text, sizeof text, "%.32s: %.64s", subject->name, work);
-    print_status(text);
+    if (isatty(STDERR_FILENO))
+        print_status(text);
 }
 
 static bool verify(const Subject *subject, Verification *verification) {
