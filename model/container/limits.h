@@ -4,17 +4,18 @@
 #include "model/shape.h"
 
 enum {
-    HEADER_LIMIT = 100000000, // bytes; the reference reader's own
+    HEADER_LIMIT = 100000000,      // bytes; the reference reader's own
     ALL_HEADERS_LIMIT = 512 << 20, // bytes, in all the files of a checkpoint
-    INDEX_LIMIT = 512 << 20,  // bytes
-    CONFIG_LIMIT = 64 << 20,  // bytes
+    INDEX_LIMIT = 512 << 20,       // bytes
+    CONFIG_LIMIT = 64 << 20,       // bytes
     NESTING_LIMIT = 64,
     JSON_VALUE_LIMIT = 2000000, // in one tree held in memory
     NAME_LIMIT = 4096,          // bytes in a tensor's name
-    TENSOR_LIMIT = 4000000, // in a checkpoint; each value of metadata counts as one
+    TENSOR_LIMIT = 4000000,     // in a checkpoint; each value of metadata counts as one
     SHARD_LIMIT = 100000,
     EXPERT_LIMIT = 1 << 16, // matrices in a stack
-    GGUF_ARRAY_KEPT = 256, // entries; the rest of an array is skipped
+    MATRIX_LIMIT = 4000000, // in a checkpoint; passes keep something for each
+    GGUF_ARRAY_KEPT = 256,  // entries; the rest of an array is skipped
 };
 
 #define TENSOR_VALUE_LIMIT ((int64_t)1 << 42)

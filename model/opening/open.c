@@ -144,12 +144,22 @@ static void load_settings(Opening *opening) {
         checkpoint->quantisation = checkpoint->side_quantisation;
 }
 
+static bool matrices_fit(const Checkpoint *checkpoint, Error *error) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < checkpoint->weight_count; i++)
+        count += checkpoint->weights[i].matrices;
+    return count <= MATRIX_LIMIT ||
+           error_set(error, "%s has %" PRId64 " matrices, over the limit of 4,000,000",
+                     checkpoint->name, count);
+}
+
 Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_t threads,
                             Error *error) {
     Checkpoint *checkpoint = NEW(Checkpoint, 1);
     Opening opening = {.checkpoint = checkpoint};
-    if (choose_members(&opening, paths, path_count, error) &&
-        read_headers(&opening, threads, error)) {
+    const bool read = choose_members(&opening, paths, path_count, error) &&
+                      read_headers(&opening, threads, error);
+    if (read) {
         gather_tensors(&opening);
         check_split(checkpoint);
         load_settings(&opening);
@@ -158,7 +168,8 @@ Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_
         report_shortfalls(checkpoint);
         if (checkpoint->partial)
             narrow_to_asked(checkpoint);
-    } else {
+    }
+    if (!read || !matrices_fit(checkpoint, error)) {
         checkpoint_close(checkpoint);
         checkpoint = NULL;
     }

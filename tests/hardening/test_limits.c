@@ -149,6 +149,14 @@ TEST(huge_tensors_in_a_sparse_file) {
     expect("check huge --ref huge --quick --match 'experts.*'", 0, "limit of 65,536 matrices");
 }
 
+TEST(matrices_in_all) {
+    Builder file = {0};
+    for (int32_t i = 0; i < 1000; i++)
+        builder_sparse(&file, text("experts.w%d", i), "BF16", SHAPE(EXPERT_LIMIT, 1, 1));
+    builder_write(&file, "stacks");
+    expect("compare stacks stacks", 2, "65536000 matrices, over the limit of 4,000,000");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(safetensors_headers),
@@ -158,6 +166,7 @@ int main(void) {
         cmocka_unit_test(one_file_under_many_names),
         cmocka_unit_test(shard_numbers),
         cmocka_unit_test(huge_tensors_in_a_sparse_file),
+        cmocka_unit_test(matrices_in_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
