@@ -12,16 +12,16 @@ typedef enum {
     NOT_COMPARING, // otherwise these wait, since a misreading would be their cause
 } When;
 
-static void read_declaration(Checker *checker) {
-    Declaration *declaration = &checker->declaration;
-    declaration_read(declaration, checker->checkpoint);
-    for (int64_t i = 0; declaration->method && i < checker->record_count; i++) {
+static void read_claims(Checker *checker) {
+    Claims *claims = &checker->claims;
+    claims_read(claims, checker->checkpoint);
+    for (int64_t i = 0; claims->method && i < checker->record_count; i++) {
         Record *record = &checker->records[i];
         if (record->readable && (record->linear || record->name_kind == NAME_HEAD ||
                                  weight_is_quantised(record->weight)))
-            record->declared = declaration_of(declaration, record->weight);
+            record->declared = claims_about(claims, record->weight);
     }
-    for (int64_t i = 0; !declaration_is_sure(declaration) && i < checker->record_count; i++)
+    for (int64_t i = 0; !claims_are_sure(claims) && i < checker->record_count; i++)
         checker->records[i].declared = (Declared){.excused = true};
 }
 
@@ -49,7 +49,7 @@ static const struct {
     When when;
 } steps[] = {
     {report_opening, ALWAYS},
-    {read_declaration, ALWAYS},
+    {read_claims, ALWAYS},
     {rule_missing_layer, ALWAYS},
     {rule_missing_companion, ALWAYS},
     {rule_missing_codes, ALWAYS},

@@ -55,7 +55,7 @@ void checker_start(Checker *checker, const Runner *runner, const CheckRequest *r
         .record_count = checkpoint->weight_count,
         .whole = request->selection->count == checkpoint->weight_count,
         .failed_shards = NEW(bool, checkpoint->shard_count + checkpoint->hidden_shards),
-        .workspaces = NEW(Workspace *, runner->threads),
+        .scratches = NEW(Scratch *, runner->threads),
         .tally = NEW(Tally, 1),
     };
     describe_weights(checker);
@@ -66,17 +66,17 @@ void checker_start(Checker *checker, const Runner *runner, const CheckRequest *r
 
 void checker_free(Checker *checker) {
     for (int32_t thread = 0; thread < checker->runner->threads; thread++) {
-        if (checker->workspaces[thread])
-            reader_destroy(checker->workspaces[thread]->reader);
-        free(checker->workspaces[thread]);
+        if (checker->scratches[thread])
+            reader_destroy(checker->scratches[thread]->reader);
+        free(checker->scratches[thread]);
     }
     for (int64_t i = 0; i < checker->record_count; i++)
         free(checker->records[i].states);
-    declaration_release(&checker->declaration);
+    claims_free(&checker->claims);
     name_table_free(&checker->families);
     arena_free(&checker->patterns);
     free(checker->misfits);
-    free(checker->workspaces);
+    free(checker->scratches);
     free(checker->failed_shards);
     free(checker->records);
     free(checker->tally);
@@ -105,12 +105,12 @@ MatrixRange checker_matrices(const Checker *checker, const Record *record) {
     return weight_matrices(record->weight, checker->request->selection->expert);
 }
 
-Workspace *checker_workspace(const Checker *checker, int32_t thread) {
-    if (!checker->workspaces[thread]) {
-        checker->workspaces[thread] = NEW(Workspace, 1);
-        checker->workspaces[thread]->reader = reader_create();
+Scratch *checker_scratch(const Checker *checker, int32_t thread) {
+    if (!checker->scratches[thread]) {
+        checker->scratches[thread] = NEW(Scratch, 1);
+        checker->scratches[thread]->reader = reader_create();
     }
-    return checker->workspaces[thread];
+    return checker->scratches[thread];
 }
 
 const Tally *checker_measure(Checker *checker, Record *record, const Measurement *measurement) {

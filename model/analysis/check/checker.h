@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/analysis/check/check.h"
-#include "model/analysis/check/config/declaration.h"
+#include "model/analysis/check/config/claims.h"
 #include "model/analysis/measure.h"
 #include "model/role.h"
 
@@ -64,7 +64,7 @@ enum { SAMPLE_VALUES = 1 << 16 };
 typedef struct {
     Reader *reader;
     float values[SAMPLE_VALUES], others[SAMPLE_VALUES];
-} Workspace;
+} Scratch;
 
 typedef struct {
     const Runner *runner;
@@ -78,7 +78,7 @@ typedef struct {
     NameTable families; // from a role's pattern to its family
     Arena patterns;
     const Record *embedding; // the largest table of tokens, or NULL
-    Declaration declaration;
+    Claims claims;
     bool whole;          // every weight is selected
     bool *failed_shards; // a read of these has failed, and that has been reported
     bool layers_counted; // against a number in the config
@@ -88,7 +88,7 @@ typedef struct {
     bool reference_failed; // a read of it has failed, and that has been reported
     struct Misfit *misfits;
     int64_t misfit_count, misfit_capacity;
-    Workspace **workspaces; // by thread
+    Scratch **scratches; // by thread
     Tally *tally;
 } Checker;
 
@@ -110,7 +110,7 @@ Record *checker_record(const Checker *checker, const Weight *weight); // NULL if
 MatrixRange checker_matrices(const Checker *checker, const Record *record);
 
 // A rule that runs on the calling thread uses number 0.
-Workspace *checker_workspace(const Checker *checker, int32_t thread);
+Scratch *checker_scratch(const Checker *checker, int32_t thread);
 
 // The tally of one measurement, valid until the next. NULL if it was cancelled or could not be
 // read, which has then been reported.

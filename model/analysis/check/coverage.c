@@ -13,19 +13,20 @@ static void add(char list[LIST_TEXT], bool applies, const char *item) {
         snprintf(list + length, LIST_TEXT - length, "%s%s", length ? "; " : "", item);
 }
 
-static Phrase counted(const char *before, int64_t count, const char *noun, const char *after) {
-    return phrase_of("%s%" PRId64 " %s%s%s", before, count, noun, count == 1 ? "" : "s", after);
+static Clause counted(const char *before, int64_t count, const char *noun, const char *after) {
+    return clause_of("%s%" PRId64 " %s%s%s", before, count, noun, count == 1 ? "" : "s", after);
 }
 
-static void describe_tested(const Checker *checker, char *list) {
-    const CheckSummary *summary = checker->summary;
-    const int64_t checked = summary->weights - summary->unchecked;
+// `scaled` weights have scales in tensors of their own, which is all that --quick reads.
+static void describe_tested(const Checker *checker, int64_t scaled, char *list) {
+    const bool quick = checker->request->quick;
+    const int64_t checked =
+        quick ? scaled : checker->summary->weights - checker->summary->unchecked;
     add(list, true, "files and headers");
-    add(list, checker->checkpoint->config || checker->declaration.method || checker->layers_counted,
+    add(list, checker->checkpoint->config || checker->claims.method || checker->layers_counted,
         "the configuration");
     add(list, checked > 0,
-        counted(checker->request->quick ? "the scales of " : "every scale and value of ", checked,
-                "weight", "")
+        counted(quick ? "the scales of " : "every scale and value of ", checked, "weight", "")
             .text);
     add(list, checker->compared > 0,
         counted("", checker->compared, "weight", " against the reference").text);
@@ -46,7 +47,7 @@ static void describe_untested(const Checker *checker, bool has_super_blocks, cha
         checker->whole && checker_sees_all(checker)
             ? "whether a layer is missing (no config counts them)"
             : "whether a layer is missing");
-    add(list, !declaration_is_sure(&checker->declaration),
+    add(list, !claims_are_sure(&checker->claims),
         "which layers the config declares (its patterns are too many or too intricate)");
     add(list, request->quick,
         has_super_blocks ? "values, the scales inside GGUF blocks, and checksums (--quick)"
@@ -61,13 +62,16 @@ static void describe_untested(const Checker *checker, bool has_super_blocks, cha
 void describe_coverage(const Checker *checker, bool finished) {
     CheckSummary *summary = checker->summary;
     bool has_super_blocks = false;
+    int64_t scaled = 0;
     EACH_RECORD (at, checker) {
-        summary->unchecked += at->selected && (!at->readable || at->failed);
+        const bool checked = at->selected && at->readable && !at->failed;
+        summary->unchecked += at->selected && !checked;
+        scaled += checked && at->weight->tensor_count > 1;
         has_super_blocks |= at->readable && at->weight->scheme->kind == SCHEME_SUPER_BLOCK;
     }
     add(summary->untested, !finished, "all that was left when the check was cancelled");
     if (!finished)
         return;
-    describe_tested(checker, summary->tested);
+    describe_tested(checker, scaled, summary->tested);
     describe_untested(checker, has_super_blocks, summary->untested);
 }

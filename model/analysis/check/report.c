@@ -136,33 +136,33 @@ Finding at_row(const Checker *checker, const Weight *weight, int64_t row) {
     Finding finding = at_value(weight, row * weight->cols);
     ValueTrace trace;
     Error ignored;
-    if (weight_trace(checker_workspace(checker, 0)->reader, weight, row / weight->rows,
+    if (weight_trace(checker_scratch(checker, 0)->reader, weight, row / weight->rows,
                      (Rect){row % weight->rows, 0, 1, 1}, &trace, &ignored))
         finding.offset = trace.fields[PLANE_CODES].byte;
     return finding;
 }
 
-Phrase phrase_of(const char *format, ...) {
-    Phrase phrase;
+Clause clause_of(const char *format, ...) {
+    Clause clause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    vsnprintf(clause.text, sizeof clause.text, format, arguments);
     va_end(arguments);
-    return phrase;
+    return clause;
 }
 
-Phrase phrase_value(double value) {
+Clause clause_value(double value) {
     if (isfinite(value) && value != 0)
-        return phrase_of("%.3g", value);
-    return phrase_of("%s", isnan(value) ? "NaN" : value == 0 ? "zero" : "infinite");
+        return clause_of("%.3g", value);
+    return clause_of("%s", isnan(value) ? "NaN" : value == 0 ? "zero" : "infinite");
 }
 
-Phrase phrase_first_of(int64_t count) {
-    return count > 1 ? phrase_of(", the first of %" PRId64, count) : (Phrase){""};
+Clause clause_first_of(int64_t count) {
+    return count > 1 ? clause_of(", the first of %" PRId64, count) : (Clause){""};
 }
 
-Phrase phrase_experts(int64_t count) {
-    return count > 1 ? phrase_of(" %" PRId64 " experts are affected.", count) : (Phrase){""};
+Clause clause_experts(int64_t count) {
+    return count > 1 ? clause_of(" %" PRId64 " experts are affected.", count) : (Clause){""};
 }
 
 bool finding_has_reading(const Finding *finding) {

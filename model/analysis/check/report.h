@@ -28,15 +28,15 @@ Finding at_row(const Checker *checker, const Weight *weight, int64_t row);
 // Words that fit into a message.
 typedef struct {
     char text[96];
-} Phrase;
+} Clause;
 
-Phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+Clause clause_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 // "NaN", "infinite", "zero", or a few digits.
-Phrase phrase_value(double value);
+Clause clause_value(double value);
 
 // "" for one, else ", the first of 12".
-Phrase phrase_first_of(int64_t count);
+Clause clause_first_of(int64_t count);
 
 // "" unless several matrices of a stack share a finding, else " 12 experts are affected."
-Phrase phrase_experts(int64_t count);
+Clause clause_experts(int64_t count);

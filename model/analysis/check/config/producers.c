@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "model/analysis/check/config/declaration.h"
+#include "model/analysis/check/config/claims.h"
 #include "model/container/json.h"
 #include "model/container/names.h"
 
@@ -19,18 +19,18 @@ static int64_t number_in(const cJSON *object, const char *key) {
 }
 
 // Equal recipes become one, so that siblings can be compared by their recipe's address.
-static int32_t add_recipe(Declaration *declaration, Recipe recipe) {
+static int32_t add_recipe(Claims *claims, Recipe recipe) {
     enum { SEARCHED = 64 };
-    for (int32_t i = 0; i < min_i64(declaration->recipe_count, SEARCHED); i++) {
-        const Recipe *known = &declaration->recipes[i];
+    for (int32_t i = 0; i < min_i64(claims->recipe_count, SEARCHED); i++) {
+        const Recipe *known = &claims->recipes[i];
         if (known->bits == recipe.bits && known->block_rows == recipe.block_rows &&
             known->block_cols == recipe.block_cols && known->zero_points == recipe.zero_points &&
             known->static_activations == recipe.static_activations)
             return i;
     }
-    RESERVE(declaration->recipes, declaration->recipe_count, declaration->recipe_capacity);
-    declaration->recipes[declaration->recipe_count] = recipe;
-    return (int32_t)declaration->recipe_count++;
+    RESERVE(claims->recipes, claims->recipe_count, claims->recipe_capacity);
+    claims->recipes[claims->recipe_count] = recipe;
+    return (int32_t)claims->recipe_count++;
 }
 
 static Recipe grouped(int64_t bits, int64_t group_size) {
@@ -56,23 +56,23 @@ static void add_entry(Patterns *patterns, const char *text, int32_t value) {
 }
 
 // Returns whether the settings have any of these lists.
-static bool exclude(Declaration *declaration, const cJSON *settings, const char *const *keys) {
+static bool exclude(Claims *claims, const cJSON *settings, const char *const *keys) {
     bool found = false;
     for (; *keys; keys++) {
         const cJSON *list = json_member(settings, *keys);
         found |= cJSON_IsArray(list);
         EACH_ITEM (item, list)
-            add_entry(&declaration->excluded, json_text(item, ""), 0);
+            add_entry(&claims->excluded, json_text(item, ""), 0);
     }
     return found;
 }
 
 // The lists that the loaders of transformers and vLLM share.
-static void exclude_as_transformers(Declaration *declaration, const cJSON *settings) {
-    declaration->excluded.reach = REACH_ANYWHERE;
-    exclude(declaration, settings,
+static void exclude_as_transformers(Claims *claims, const cJSON *settings) {
+    claims->excluded.reach = REACH_ANYWHERE;
+    exclude(claims, settings,
             WORDS("modules_to_not_convert", "ignored_layers", "llm_int8_skip_modules"));
-    declaration->has_list = declaration->excluded.count > 0;
+    claims->has_list = claims->excluded.count > 0;
 }
 
 static Recipe modelopt_recipe(const cJSON *settings) {
@@ -88,18 +88,17 @@ static Recipe modelopt_recipe(const cJSON *settings) {
     return recipe;
 }
 
-static void read_modelopt(Declaration *declaration, const cJSON *settings) {
-    declaration->excluded.reach = declaration->targets.reach = REACH_CHILDREN;
-    declaration->has_list = exclude(declaration, settings, WORDS("exclude_modules", "ignore"));
-    declaration->all_towers = true;
+static void read_modelopt(Claims *claims, const cJSON *settings) {
+    claims->excluded.reach = claims->targets.reach = REACH_CHILDREN;
+    claims->has_list = exclude(claims, settings, WORDS("exclude_modules", "ignore"));
+    claims->all_towers = true;
     const cJSON *layers = json_member(settings, "quantized_layers");
     EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : NULL)
-        patterns_add(&declaration->targets, layer->string,
-                     add_recipe(declaration, modelopt_recipe(layer)));
+        patterns_add(&claims->targets, layer->string, add_recipe(claims, modelopt_recipe(layer)));
     const char *algorithm = text_in(settings, "quant_algo");
-    declaration->has_targets = declaration->targets.count > 0;
+    claims->has_targets = claims->targets.count > 0;
     if (*algorithm && strcasecmp(algorithm, "mixed_precision") != 0)
-        declaration->usual = add_recipe(declaration, modelopt_recipe(settings));
+        claims->usual = add_recipe(claims, modelopt_recipe(settings));
 }
 
 static Recipe compressed_tensors_recipe(const cJSON *group) {
@@ -117,31 +116,31 @@ static Recipe compressed_tensors_recipe(const cJSON *group) {
     return recipe;
 }
 
-static void read_compressed_tensors(Declaration *declaration, const cJSON *settings) {
-    declaration->has_list = exclude(declaration, settings, WORDS("ignore"));
-    declaration->all_towers = true;
+static void read_compressed_tensors(Claims *claims, const cJSON *settings) {
+    claims->has_list = exclude(claims, settings, WORDS("ignore"));
+    claims->all_towers = true;
     // Before it is compressed a model keeps plain weights beside their scales.
-    declaration->by_presence = same_text(text_in(settings, "format"), "dense") ||
-                               contains_any(text_in(settings, "quantization_status"),
-                                            WORDS("initialized", "calibration", "decompressed"));
+    claims->by_presence = same_text(text_in(settings, "format"), "dense") ||
+                          contains_any(text_in(settings, "quantization_status"),
+                                       WORDS("initialized", "calibration", "decompressed"));
     bool other_classes = false;
     EACH_ITEM (group, json_member(settings, "config_groups")) {
         if (!cJSON_IsObject(json_member(group, "weights")))
             continue;
-        const int32_t recipe = add_recipe(declaration, compressed_tensors_recipe(group));
+        const int32_t recipe = add_recipe(claims, compressed_tensors_recipe(group));
         EACH_ITEM (target, json_member(group, "targets")) {
             const char *text = json_text(target, "");
             const bool is_class = isupper((unsigned char)*text) && !strchr(text, '.');
-            if (same_text(text, "Linear") && declaration->usual < 0)
-                declaration->usual = recipe;
+            if (same_text(text, "Linear") && claims->usual < 0)
+                claims->usual = recipe;
             other_classes |= is_class && !same_text(text, "Linear");
             if (!is_class)
-                add_entry(&declaration->targets, text, recipe);
+                add_entry(&claims->targets, text, recipe);
         }
     }
     // Which modules are of another class cannot be told from their names.
-    declaration->has_targets = declaration->targets.count > 0 && !other_classes;
-    declaration->mixed_widths = other_classes;
+    claims->has_targets = claims->targets.count > 0 && !other_classes;
+    claims->mixed_widths = other_classes;
 }
 
 // Two-stage schemes are lists, whose first stage holds the codes.
@@ -149,7 +148,7 @@ static const cJSON *first_stage(const cJSON *scheme) {
     return cJSON_IsArray(scheme) ? scheme->child : scheme;
 }
 
-static int32_t quark_recipe(Declaration *declaration, const cJSON *settings) {
+static int32_t quark_recipe(Claims *claims, const cJSON *settings) {
     const cJSON *weight = first_stage(json_member(settings, "weight"));
     const cJSON *inputs = json_member(settings, "input_tensors");
     const char *width = strpbrk(text_in(weight, "dtype"), "2468");
@@ -158,32 +157,32 @@ static int32_t quark_recipe(Declaration *declaration, const cJSON *settings) {
     const bool per_group = same_text(text_in(weight, "qscheme"), "per_group");
     Recipe recipe = grouped(*width - '0', per_group ? number_in(weight, "group_size") : 0);
     recipe.static_activations = cJSON_IsFalse(json_member(inputs, "is_dynamic"));
-    return add_recipe(declaration, recipe);
+    return add_recipe(claims, recipe);
 }
 
-static void read_quark(Declaration *declaration, const cJSON *settings) {
-    declaration->has_list = exclude(declaration, settings, WORDS("exclude"));
-    declaration->all_towers = true;
-    declaration->by_presence =
+static void read_quark(Claims *claims, const cJSON *settings) {
+    claims->has_list = exclude(claims, settings, WORDS("exclude"));
+    claims->all_towers = true;
+    claims->by_presence =
         same_text(text_in(json_member(settings, "export"), "weight_format"), "fake_quantized");
-    declaration->usual = quark_recipe(declaration, json_member(settings, "global_quant_config"));
+    claims->usual = quark_recipe(claims, json_member(settings, "global_quant_config"));
     const cJSON *layers = json_member(settings, "layer_quant_config");
     EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : NULL)
-        patterns_add(&declaration->targets, layer->string, quark_recipe(declaration, layer));
+        patterns_add(&claims->targets, layer->string, quark_recipe(claims, layer));
 }
 
-static void read_fp8(Declaration *declaration, const cJSON *settings) {
-    exclude_as_transformers(declaration, settings);
+static void read_fp8(Claims *claims, const cJSON *settings) {
+    exclude_as_transformers(claims, settings);
     Recipe recipe = in_blocks((Recipe){.bits = 8}, json_member(settings, "weight_block_size"));
     recipe.static_activations = same_text(text_in(settings, "activation_scheme"), "static");
-    declaration->usual = add_recipe(declaration, recipe);
-    declaration->mixed_widths = true;
+    claims->usual = add_recipe(claims, recipe);
+    claims->mixed_widths = true;
 }
 
-static void read_mxfp4(Declaration *declaration, const cJSON *settings) {
-    exclude_as_transformers(declaration, settings);
-    declaration->usual = add_recipe(declaration, grouped(4, 32));
-    declaration->experts_only = true;
+static void read_mxfp4(Claims *claims, const cJSON *settings) {
+    exclude_as_transformers(claims, settings);
+    claims->usual = add_recipe(claims, grouped(4, 32));
+    claims->experts_only = true;
 }
 
 // The bits and group size of an object, or else those of `fallback`.
@@ -195,42 +194,42 @@ static Recipe integer_recipe(const cJSON *settings, Recipe fallback) {
                    max_i64(json_integer(group, fallback.block_cols), 0));
 }
 
-static void read_awq(Declaration *declaration, const cJSON *settings) {
-    exclude_as_transformers(declaration, settings);
-    declaration->usual = add_recipe(declaration, integer_recipe(settings, (Recipe){0}));
-    declaration->layers_only = true;
+static void read_awq(Claims *claims, const cJSON *settings) {
+    exclude_as_transformers(claims, settings);
+    claims->usual = add_recipe(claims, integer_recipe(settings, (Recipe){0}));
+    claims->layers_only = true;
 }
 
-static void read_gptq(Declaration *declaration, const cJSON *settings) {
-    read_awq(declaration, settings);
-    const Recipe usual = declaration->recipes[declaration->usual];
+static void read_gptq(Claims *claims, const cJSON *settings) {
+    read_awq(claims, settings);
+    const Recipe usual = claims->recipes[claims->usual];
     const cJSON *rules = json_member(settings, "dynamic");
     EACH_ITEM (rule, cJSON_IsObject(rules) ? rules : NULL) {
         const char *regex = rule->string;
         if (strncmp(regex, "-:", 2) == 0)
-            patterns_add_regex(&declaration->excluded, regex + 2, 0);
+            patterns_add_regex(&claims->excluded, regex + 2, 0);
         else
-            patterns_add_regex(&declaration->targets, regex + (strncmp(regex, "+:", 2) ? 0 : 2),
-                               add_recipe(declaration, integer_recipe(rule, usual)));
+            patterns_add_regex(&claims->targets, regex + (strncmp(regex, "+:", 2) ? 0 : 2),
+                               add_recipe(claims, integer_recipe(rule, usual)));
     }
 }
 
-static void read_bitsandbytes(Declaration *declaration, const cJSON *settings) {
-    exclude_as_transformers(declaration, settings);
-    declaration->usual = add_recipe(declaration, (Recipe){0});
-    declaration->layers_only = true;
+static void read_bitsandbytes(Claims *claims, const cJSON *settings) {
+    exclude_as_transformers(claims, settings);
+    claims->usual = add_recipe(claims, (Recipe){0});
+    claims->layers_only = true;
 }
 
-static void read_mlx(Declaration *declaration, const cJSON *settings) {
+static void read_mlx(Claims *claims, const cJSON *settings) {
     const Recipe usual = integer_recipe(settings, (Recipe){0});
-    declaration->usual = add_recipe(declaration, usual);
-    declaration->by_presence = true;
+    claims->usual = add_recipe(claims, usual);
+    claims->by_presence = true;
     EACH_ITEM (module, settings) {
         if (cJSON_IsFalse(module))
-            patterns_add(&declaration->excluded, module->string, 0);
+            patterns_add(&claims->excluded, module->string, 0);
         else if (cJSON_IsObject(module))
-            patterns_add(&declaration->targets, module->string,
-                         add_recipe(declaration, integer_recipe(module, (Recipe){0})));
+            patterns_add(&claims->targets, module->string,
+                         add_recipe(claims, integer_recipe(module, (Recipe){0})));
     }
 }
 
@@ -249,10 +248,10 @@ static const char *method_of(const cJSON *settings) {
     return json_member(settings, "group_size") ? "mlx" : "an unnamed method";
 }
 
-void declaration_read(Declaration *declaration, const Checkpoint *checkpoint) {
+void claims_read(Claims *claims, const Checkpoint *checkpoint) {
     static const struct {
         const char *method;
-        void (*read)(Declaration *declaration, const cJSON *settings);
+        void (*read)(Claims *claims, const cJSON *settings);
     } producers[] = {
         {"modelopt", read_modelopt}, {"compressed-tensors", read_compressed_tensors},
         {"quark", read_quark},       {"fp8", read_fp8},
@@ -261,19 +260,19 @@ void declaration_read(Declaration *declaration, const Checkpoint *checkpoint) {
         {"mlx", read_mlx},
     };
     const cJSON *settings = checkpoint->quantisation;
-    *declaration = (Declaration){.usual = -1};
+    *claims = (Claims){.usual = -1};
     if (!cJSON_IsObject(settings))
         return;
-    declaration->method = method_of(settings);
+    claims->method = method_of(settings);
     // ModelOpt's side file is what loaders read, and config.json may hold only a summary of it.
-    if (same_text(declaration->method, "modelopt") &&
+    if (same_text(claims->method, "modelopt") &&
         json_member(checkpoint->side_quantisation, "quant_algo"))
         settings = checkpoint->side_quantisation;
-    void (*read)(Declaration *, const cJSON *) = exclude_as_transformers;
+    void (*read)(Claims *, const cJSON *) = exclude_as_transformers;
     for (int32_t i = 0; i < COUNT_OF(producers); i++)
-        if (strcasecmp(declaration->method, producers[i].method) == 0)
+        if (strcasecmp(claims->method, producers[i].method) == 0)
             read = producers[i].read;
-    read(declaration, settings);
+    read(claims, settings);
     if (json_member(json_member(checkpoint->config, "text_config"), "quantization_config"))
-        declaration->all_towers = false;
+        claims->all_towers = false;
 }

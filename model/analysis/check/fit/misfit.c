@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     const Checkpoint *checkpoint;
     Misfit *misfit;
-    Workspace *workspace; // `others` holds the reference's sample
+    Scratch *scratch; // `others` holds the reference's sample
     Rect rect;
 } Sample;
 
@@ -77,16 +77,16 @@ static void write_reading(const Choices *choices, int32_t combination, char text
     }
 }
 
-// Decodes a weight over the sample, into the workspace's `values`.
+// Decodes a weight over the sample, into the scratch's `values`.
 static bool sample_sums(const Sample *sample, const Weight *weight, ErrorSums *sums) {
-    Workspace *workspace = sample->workspace;
+    Scratch *scratch = sample->scratch;
     const View view = view_of(weight, sample->misfit->matrix);
     Error ignored; // what cannot be read explains nothing
-    if (!view_decode(workspace->reader, &view, sample->rect, workspace->values, &ignored))
+    if (!view_decode(scratch->reader, &view, sample->rect, scratch->values, &ignored))
         return false;
     *sums = (ErrorSums){0};
     for (int64_t i = 0; i < sample->rect.rows * sample->rect.cols; i++)
-        error_sums_add_pair(sums, workspace->values[i], workspace->others[i], i);
+        error_sums_add_pair(sums, scratch->values[i], scratch->others[i], i);
     return true;
 }
 
@@ -98,8 +98,8 @@ static bool take_sample(Sample *sample, int64_t rows, int64_t cols, ErrorSums *s
     const int64_t first = min_i64(round_down(misfit->tally.max_abs_row, rows), view.rows - rows);
     sample->rect = (Rect){first, 0, rows, min_i64(cols, view.cols)};
     Error ignored;
-    return view_decode(sample->workspace->reader, misfit->reference, sample->rect,
-                       sample->workspace->others, &ignored) &&
+    return view_decode(sample->scratch->reader, misfit->reference, sample->rect,
+                       sample->scratch->others, &ignored) &&
            sample_sums(sample, misfit->record->weight, sums);
 }
 
@@ -150,7 +150,7 @@ static double sampled_offset(const Sample *sample, const ErrorSums *sums, double
     const int64_t count = sample->rect.rows * sample->rect.cols;
     double total = 0;
     for (int64_t i = 0; i < count; i++)
-        total += (double)sample->workspace->values[i] - sample->workspace->others[i];
+        total += (double)sample->scratch->values[i] - sample->scratch->others[i];
     const double offset = total / (double)count;
     *residual = sqrt(fmax(sums->dd - offset * total, 0) / fmax(sums->aa, sums->rr));
     return offset;
@@ -174,7 +174,7 @@ static void try_factors(Sample *sample) {
     const Fit part = fit_of(&sums);
     const bool is_vector = sample->rect.rows < LEAST_VALUES || sample->rect.cols < LEAST_VALUES;
     const double channels = residual_after_channel_gains(
-        sample->workspace->values, sample->workspace->others, is_vector ? 1 : sample->rect.rows,
+        sample->scratch->values, sample->scratch->others, is_vector ? 1 : sample->rect.rows,
         sample->rect.cols * (is_vector ? sample->rect.rows : 1));
     double offset_residual;
     const double offset = sampled_offset(sample, &sums, &offset_residual);
@@ -187,16 +187,18 @@ static void try_factors(Sample *sample) {
                                                      (whole.residual < 0.25 && share > 0.9));
     const bool by_offset = fits(misfit, offset_residual) &&
                            is_far_better(offset_residual, sqrt(sums.dd / fmax(sums.aa, sums.rr)));
+    // With few rows, gains for the columns can absorb much of an ordinary rounding error.
+    const bool by_chance = !is_vector && sample->rect.rows < GAIN_ROWS && fits(misfit, whole.error);
     if (by_offset && (!by_gain || offset_residual < part.residual))
         propose(misfit, CAUSE_OFFSET, offset, offset_residual);
     else if (by_gain && share > 0.5)
         propose(misfit, CAUSE_GAIN, whole.gain, whole.residual);
-    else if (fits(misfit, channels) && is_far_better(channels, part.error))
+    else if (fits(misfit, channels) && is_far_better(channels, part.error) && !by_chance)
         propose(misfit, CAUSE_CHANNEL_GAINS, 0, channels);
 }
 
-void misfit_diagnose(const Checkpoint *checkpoint, Misfit *misfit, Workspace *workspace) {
-    Sample sample = {checkpoint, misfit, workspace, {0}};
+void misfit_diagnose(const Checkpoint *checkpoint, Misfit *misfit, Scratch *scratch) {
+    Sample sample = {checkpoint, misfit, scratch, {0}};
     if (try_readings(&sample))
         misfit->cause = CAUSE_READING;
     else

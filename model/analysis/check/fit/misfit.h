@@ -33,4 +33,4 @@ View view_against(const Weight *weight, int64_t matrix, const View *reference);
 bool reading_is_better(const Misfit *misfit, Fit other, Fit current);
 
 // Proposes a cause from samples. A reading or an offset must then be confirmed on the whole matrix.
-void misfit_diagnose(const Checkpoint *checkpoint, Misfit *misfit, Workspace *workspace);
+void misfit_diagnose(const Checkpoint *checkpoint, Misfit *misfit, Scratch *scratch);

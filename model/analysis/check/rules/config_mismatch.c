@@ -14,25 +14,25 @@ static bool is_dense(const Record *record) {
 }
 
 // Whether the settings call for a weight to be quantised, going by its name alone.
-static bool is_called_for(const Declaration *declaration, const Record *record) {
+static bool is_called_for(const Claims *claims, const Record *record) {
     const Declared *declared = &record->declared;
     const Weight *weight = record->weight;
-    if (!declared->recipe || declared->excused || declaration->by_presence)
+    if (!declared->recipe || declared->excused || claims->by_presence)
         return false;
-    if (declaration->experts_only)
+    if (claims->experts_only)
         return strstr(weight->name, "experts") != NULL;
-    return declared->named || !declaration->layers_only || record->layer >= 0;
+    return declared->named || !claims->layers_only || record->layer >= 0;
 }
 
 // A role that is plain in every layer was left so on purpose. That is a fault only where the
 // config has a list that should have named it, and it is a module that the list could name.
 static bool must_be_listed(const Checker *checker, const Record *record) {
-    const Declaration *declaration = &checker->declaration;
+    const Claims *claims = &checker->claims;
     const Weight *weight = record->weight;
     if (!name_is_module_weight(weight->name) || weight->shape.rank != 2)
-        return declaration->experts_only;
-    return (declaration->has_list || record->declared.named) && !checker->checkpoint->incomplete &&
-           (declaration->all_towers || !name_is_auxiliary(weight->name));
+        return claims->experts_only;
+    return (claims->has_list || record->declared.named) && !checker->checkpoint->incomplete &&
+           (claims->all_towers || !name_is_auxiliary(weight->name));
 }
 
 static void report_dense(Checker *checker, Record *record) {
@@ -40,7 +40,7 @@ static void report_dense(Checker *checker, Record *record) {
            at_tensor(record->weight->tensors[0]),
            "It is stored as plain %s, but the %s config declares it quantised. A loader fails on "
            "its shape or its missing scales. Add it to the config's exclusions, or quantise it.",
-           record->weight->format, checker->declaration.method);
+           record->weight->format, checker->claims.method);
 }
 
 static void check_quantised(Checker *checker, Record *record) {
@@ -60,8 +60,7 @@ static void check_quantised(Checker *checker, Record *record) {
                "takes its codes for plain numbers. Add it to them.",
                weight->format);
     else if (declared->recipe && declared->recipe->bits && declared->recipe->bits != codes->bits &&
-             !in_bytes && !checker->declaration.mixed_widths &&
-             weight->scheme->kind == SCHEME_SCALED)
+             !in_bytes && !checker->claims.mixed_widths && weight->scheme->kind == SCHEME_SCALED)
         report(
             checker, record, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, place,
             "It is stored as %s, but the config declares %" PRId64 " bits for it. A loader "
@@ -72,17 +71,24 @@ static void check_quantised(Checker *checker, Record *record) {
 // Producers that quantise every linear module name the head among their exclusions, however
 // wrapped. A tied head is loaded from the embedding.
 static bool is_unlisted_head(const Checker *checker, const Record *record) {
-    const Declaration *declaration = &checker->declaration;
+    const Claims *claims = &checker->claims;
     const Weight *weight = record->weight;
     if (record->name_kind != NAME_HEAD || !strstr(weight->name, "lm_head.weight") ||
-        !record->readable || !scheme_is_half(weight->scheme) || !declaration->all_towers ||
-        !is_called_for(declaration, record) || declaration->excluded.count == 0 ||
+        !record->readable || !scheme_is_half(weight->scheme) || !claims->all_towers ||
+        !is_called_for(claims, record) || claims->excluded.count == 0 ||
         checkpoint_setting(checker->checkpoint, "tie_word_embeddings", 0) == 1)
         return false;
-    for (int64_t i = 0; i < declaration->excluded.count; i++)
-        if (contains_any(declaration->excluded.items[i].text, WORDS("head", "output_layer")))
+    for (int64_t i = 0; i < claims->excluded.count; i++)
+        if (contains_any(claims->excluded.items[i].text, WORDS("head", "output_layer")))
             return false;
     return true;
+}
+
+static bool should_be_quantised(const Checker *checker, const Record *record, bool siblings_are) {
+    if (!is_dense(record))
+        return is_unlisted_head(checker, record);
+    return is_called_for(&checker->claims, record) &&
+           (siblings_are || must_be_listed(checker, record));
 }
 
 // With nothing quantised at all, one stale config is the cause of every mismatch.
@@ -90,7 +96,7 @@ static void check_unquantised_model(Checker *checker) {
     Record *first = NULL;
     int64_t count = 0;
     EACH_SELECTED (record, checker)
-        if (is_dense(record) && is_called_for(&checker->declaration, record) && count++ == 0)
+        if (is_dense(record) && is_called_for(&checker->claims, record) && count++ == 0)
             first = record;
     if (!first)
         return;
@@ -100,7 +106,7 @@ static void check_unquantised_model(Checker *checker) {
            "The config declares %s quantisation, but this and every other weight is stored plain. "
            "A loader fails on shapes or missing scales. The model was dequantised or merged: "
            "remove the quantisation settings.",
-           checker->declaration.method);
+           checker->claims.method);
 }
 
 static void check_declared(Checker *checker) {
@@ -117,10 +123,7 @@ static void check_declared(Checker *checker) {
     EACH_SELECTED (record, checker) {
         if (record->readable && weight_is_quantised(record->weight))
             check_quantised(checker, record);
-        else if (any && is_dense(record) && is_called_for(&checker->declaration, record) &&
-                 (quantised[record->family] || must_be_listed(checker, record)))
-            report_dense(checker, record);
-        else if (any && is_unlisted_head(checker, record))
+        else if (any && should_be_quantised(checker, record, quantised[record->family]))
             report_dense(checker, record);
     }
     free(quantised);
@@ -174,9 +177,9 @@ static bool mixes_formats(const Checker *checker) {
 }
 
 void rule_config_mismatch(Checker *checker) {
-    if (!checker->declaration.method)
+    if (!checker->claims.method)
         check_undeclared(checker);
-    else if (declaration_is_sure(&checker->declaration))
+    else if (claims_are_sure(&checker->claims))
         check_declared(checker);
     if (!mixes_formats(checker))
         return;

@@ -23,7 +23,7 @@ static void check_weight(Checker *checker, Record *record) {
                at_value(record->weight, first * values),
                "This expert is all zeros, so the tokens routed to it get nothing. It was never "
                "written, or the quantiser skipped it for want of calibration data.%s",
-               phrase_experts(count).text);
+               clause_experts(count).text);
 }
 
 void rule_empty_expert(Checker *checker) {

@@ -14,7 +14,7 @@ static bool is_vector(const Weight *weight) {
 static bool was_smoothed(const Checker *checker) {
     const char *algorithm =
         json_text(json_member(checker->checkpoint->quantisation, "quant_algo"), "");
-    const char *method = checker->declaration.method;
+    const char *method = checker->claims.method;
     bool found = (method && strcasestr(method, "awq")) || strcasestr(algorithm, "awq") ||
                  strcasestr(algorithm, "_sq");
     for (int64_t i = 0; i < checker->misfit_count && !found; i++)
@@ -40,17 +40,17 @@ static double error_of_steps(Checker *checker, const Misfit *misfit) {
 
 // The error of the worst row, if it is no small one, which a coarse scale may round away; else 0.
 static double error_of_lost_row(Checker *checker, const Misfit *misfit) {
-    Workspace *workspace = checker_workspace(checker, 0);
+    Scratch *scratch = checker_scratch(checker, 0);
     const View view = view_against(misfit->record->weight, misfit->matrix, misfit->reference);
     const Rect row = {misfit->tally.worst_row, 0, 1, min_i64(view.cols, SAMPLE_VALUES)};
     Error ignored; // both have just been read
     if (row.cols < LEAST_ROW || misfit->tally.rows == 0 ||
-        !view_decode(workspace->reader, &view, row, workspace->values, &ignored) ||
-        !view_decode(workspace->reader, misfit->reference, row, workspace->others, &ignored))
+        !view_decode(scratch->reader, &view, row, scratch->values, &ignored) ||
+        !view_decode(scratch->reader, misfit->reference, row, scratch->others, &ignored))
         return 0;
     ErrorSums sums = {0};
     for (int64_t i = 0; i < row.cols; i++)
-        error_sums_add_pair(&sums, workspace->values[i], workspace->others[i], i);
+        error_sums_add_pair(&sums, scratch->values[i], scratch->others[i], i);
     const double typical_square = misfit->tally.sums.rr / (double)misfit->tally.count;
     return sums.rr / (double)row.cols > typical_square / 4 ? fit_of(&sums).error : 0;
 }

@@ -49,8 +49,8 @@ static int compare_floats(const void *a, const void *b) {
 // 0 if it is far below the limit, and NaN if it cannot be read or holds only zeros.
 static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
     const View view = view_as_stored(record->weight, matrix);
-    Workspace *workspace = checker_workspace(checker, 0);
-    float *magnitudes = workspace->others;
+    Scratch *scratch = checker_scratch(checker, 0);
+    float *magnitudes = scratch->others;
     int64_t count = 0;
     int64_t small = 0;
     for (int64_t strip = 0; strip < STRIPS; strip++) {
@@ -58,12 +58,12 @@ static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
         rect.row = (view.rows - rect.rows) * (2 * strip + 1) / (2 * STRIPS);
         rect.col = round_down((view.cols - rect.cols) * strip / STRIPS, STRIP_COLS);
         Error error;
-        if (!view_decode(workspace->reader, &view, rect, workspace->values, &error)) {
+        if (!view_decode(scratch->reader, &view, rect, scratch->values, &error)) {
             report_unreadable(checker, record, NULL, error.message);
             return NAN;
         }
         for (int64_t i = 0; i < rect.rows * rect.cols; i++) {
-            magnitudes[count] = fabsf(workspace->values[i]);
+            magnitudes[count] = fabsf(scratch->values[i]);
             small += magnitudes[count] > 0 && magnitudes[count] < median_limit / doubt;
             count += magnitudes[count] > 0;
         }
@@ -118,7 +118,7 @@ static void check_weight(Checker *checker, Record *record) {
            weight_is_plain(weight)
                ? "These are probably codes whose scale was dropped."
                : "A scale was probably inverted: some layouts multiply by it and others divide.",
-           phrase_experts(count).text);
+           clause_experts(count).text);
 }
 
 void rule_implausible_magnitude(Checker *checker) {

@@ -48,7 +48,7 @@ static void note_problem(void *context, const Pair *pair, const WeightError *err
 static void diagnose(void *context, int64_t index, int32_t thread) {
     const Checker *checker = context;
     misfit_diagnose(checker->checkpoint, &checker->misfits[index],
-                    checker_workspace(checker, thread));
+                    checker_scratch(checker, thread));
 }
 
 static bool confirm_reading(Checker *checker, Misfit *misfit) {
@@ -109,7 +109,7 @@ static PlaneRole plane_read_by(const Weight *weight, const char *reading) {
 static void report_misread(Checker *checker, const Misfit *misfit, int64_t count, int64_t alike) {
     const Weight *weight = misfit->record->weight;
     const double error = fit_of(&misfit->tally.sums).error;
-    const Phrase experts = phrase_experts(count);
+    const Clause experts = clause_experts(count);
     const char *reading = misfit->cause == CAUSE_READING ? misfit->reading : "";
     Finding finding = at_plane(weight, plane_read_by(weight, reading), misfit->matrix);
     finding.has_expert &= alike < weight->matrices;
@@ -123,7 +123,7 @@ static void report_misread(Checker *checker, const Misfit *misfit, int64_t count
                "that reads it as its layout says gets garbage. The writer followed another "
                "convention: convert it again.%s",
                misfit->reading,
-               finding.has_fitted ? phrase_of(" with a gain of %.4g", misfit->fitted).text : "",
+               finding.has_fitted ? clause_of(" with a gain of %.4g", misfit->fitted).text : "",
                error, misfit->residual, experts.text);
         return;
     }

@@ -73,7 +73,7 @@ static void check_layers(Checker *checker, const Run *run, int64_t declared) {
                "loader fails, or fills the gap with random weights. A shard was left out, or the "
                "config is another model's.",
                declared, (int)run->path.length, run->path.text, gaps.first,
-               phrase_first_of(gaps.count).text);
+               clause_first_of(gaps.count).text);
 }
 
 static void check_prediction_layers(Checker *checker, const Run *main, int64_t layers) {
@@ -138,7 +138,7 @@ static void report_experts(Checker *checker, Record *record, Span path, int64_t 
            "The config counts %" PRId64 " experts, but expert %" PRId64 " of %.*s is absent or "
            "incomplete%s. A loader fails, or routes tokens to random weights. Experts were lost "
            "or pruned, and the config was not changed.",
-           declared, gaps.first, (int)path.length, path.text, phrase_first_of(gaps.count).text);
+           declared, gaps.first, (int)path.length, path.text, clause_first_of(gaps.count).text);
 }
 
 // The matrices of the expert that starts at a record, which is moved past it.

@@ -1,4 +1,4 @@
-// Published models have magnitudes of up to about 100 times a matrix's 99th percentile. The scans
+// Published models have magnitudes of up to about 300 times a matrix's 99th percentile. The scans
 // clear every matrix whose largest magnitude is not far above a typical one; the rest are counted
 // in full.
 #include <float.h>
@@ -26,13 +26,13 @@ static void search_tile(void *context, int64_t index, int32_t thread) {
     Rect rect = {index / across * search->tile.rows, index % across * search->tile.cols, 0, 0};
     rect.rows = min_i64(search->tile.rows, view->rows - rect.row);
     rect.cols = min_i64(search->tile.cols, view->cols - rect.col);
-    Workspace *workspace = checker_workspace(search->checker, thread);
+    Scratch *scratch = checker_scratch(search->checker, thread);
     Error ignored; // it has just been read in full
-    if (!view_decode(workspace->reader, view, rect, workspace->values, &ignored))
+    if (!view_decode(scratch->reader, view, rect, scratch->values, &ignored))
         return;
     int64_t count = 0;
     for (int64_t i = 0; i < rect.rows * rect.cols; i++) {
-        if (fabsf(workspace->values[i]) <= search->limit || count++ > 0)
+        if (fabsf(scratch->values[i]) <= search->limit || count++ > 0)
             continue;
         const int64_t flat = (rect.row + i / rect.cols) * view->cols + rect.col + i % rect.cols;
         for (int64_t known = search->first; flat < known;)
@@ -48,8 +48,7 @@ static void place_on_field(const Checker *checker, const Weight *weight, int64_t
     const Rect value = {flat / weight->cols, flat % weight->cols, 1, 1};
     ValueTrace trace;
     Error ignored;
-    if (!weight_trace(checker_workspace(checker, 0)->reader, weight, matrix, value, &trace,
-                      &ignored))
+    if (!weight_trace(checker_scratch(checker, 0)->reader, weight, matrix, value, &trace, &ignored))
         return;
     PlaneRole role = trace.fields[PLANE_SCALES].element ? PLANE_SCALES : PLANE_CODES;
     if (trace.fields[PLANE_OUTER_SCALES].element)
@@ -92,13 +91,13 @@ static bool check_matrix(Checker *checker, Record *record, int64_t matrix) {
         report(checker, record, KIND_NON_FINITE, SEVERITY_ERROR, finding,
                "A value overflows when it is scaled%s, and the layer's output turns to NaN. Its "
                "scale is far too large, so its bytes are probably damaged.",
-               phrase_first_of(search.count).text);
+               clause_first_of(search.count).text);
     else
         report(checker, record, KIND_OUTLIER, SEVERITY_WARNING, finding,
                "A value is over %.0f times the matrix's 99th percentile of %.2g%s; the largest is "
                "%.2g. It swamps its row's output. A flipped bit or a damaged page is the likely "
                "cause.",
-               ratio_limit, percentile, phrase_first_of(search.count).text, largest);
+               ratio_limit, percentile, clause_first_of(search.count).text, largest);
     return true;
 }
 

@@ -9,16 +9,15 @@ void rule_missing_partner(Checker *checker);
 void rule_missing_companion(Checker *checker);
 void rule_missing_codes(Checker *checker);
 void rule_shape_mismatch(Checker *checker);
-void rule_turned_shape(Checker *checker);
 void rule_config_mismatch(Checker *checker);
+void rule_turned_shape(Checker *checker);
 
 // From a few small reads.
 void rule_zero_point_convention(Checker *checker);
 void rule_fused_scale_mismatch(Checker *checker);
 void rule_tied_head(Checker *checker);
 
-// From what the scans left in the records. The first two take each weight once, as soon as they
-// can.
+// From what the scans left in the records. The first two run after each scan.
 void rule_zero_scale(Checker *checker);
 void rule_implausible_magnitude(Checker *checker);
 void rule_empty_expert(Checker *checker);

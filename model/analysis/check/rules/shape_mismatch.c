@@ -20,7 +20,7 @@ static void check_blocks(Checker *checker, Record *record) {
     if (!recipe || recipe->block_rows <= 0 || recipe->block_cols <= 0 || !record->readable ||
         weight->scheme->kind != SCHEME_SCALED || !scheme_has(weight->scheme, PLANE_SCALES) ||
         recipe->bits != scheme_code_bits(weight->scheme) ||
-        (checker->declaration.mixed_widths && !strcmp(weight->format, "mxfp8")))
+        (checker->claims.mixed_widths && !strcmp(weight->format, "mxfp8")))
         return;
     const Position stored = scale_grid(weight);
     const Position declared = {ceil_div(weight->rows, recipe->block_rows),

@@ -15,7 +15,7 @@ static float common_zero(Checker *checker, Record *record) {
     float common = NAN;
     for (int64_t last = 0; last < 2; last++) {
         const Rect rect = {last * (weight->rows - rows), last * (weight->cols - 1), rows, 1};
-        if (!weight_trace(checker_workspace(checker, 0)->reader, weight, matrix, rect, traces,
+        if (!weight_trace(checker_scratch(checker, 0)->reader, weight, matrix, rect, traces,
                           &ignored))
             return NAN;
         common = last ? common : traces[0].zero;

@@ -11,7 +11,7 @@ Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index) {
                   fields_value(fields, index)};
 }
 
-static bool is_inverse(const Source *source) {
+static bool is_inverse(const ScanSource *source) {
     const Scheme *scheme = source->record->weight->scheme;
     return (source->role == PLANE_SCALES && scheme->scale_divides) ||
            (source->role == PLANE_GLOBAL && scheme->global_divides);
@@ -23,7 +23,7 @@ typedef struct {
     bool zero;
 } Bounds;
 
-static Bounds bounds_of(const Source *source) {
+static Bounds bounds_of(const ScanSource *source) {
     switch (source->holds) {
     case HOLDS_MASK: return (Bounds){-INFINITY, INFINITY, true};
     case HOLDS_WHOLE_SCALES: return (Bounds){FLT_MIN, DBL_MAX, false};
@@ -33,7 +33,7 @@ static Bounds bounds_of(const Source *source) {
 }
 
 Spot find_invalid(const Chunk *chunk, const Fields *fields) {
-    const Source *source = &chunk->source;
+    const ScanSource *source = &chunk->source;
     const Bounds bounds = bounds_of(source);
     Spot found = {0};
     for (int64_t i = 0; i < fields->count; i++) {
@@ -59,16 +59,16 @@ bool is_fp4_zeros(const uint8_t *bytes, int64_t size) {
 
 // Whether codes look like those of a matrix of zeros.
 static bool is_monotonous(const Chunk *chunk, const uint8_t *bytes) {
-    const Source *source = &chunk->source;
+    const ScanSource *source = &chunk->source;
     const int64_t period = source->holds == HOLDS_SUPER_BLOCKS ? source->width : REPEAT_BYTES;
     if (source->element == ELEMENT_E2M1 && is_fp4_zeros(bytes, chunk->size))
         return true;
     return chunk->size > period && !memcmp(bytes, bytes + period, (size_t)(chunk->size - period));
 }
 
-bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sighting *sighting,
+bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Scratch *scratch, Sighting *sighting,
                    Error *error) {
-    const Source *source = &chunk->source;
+    const ScanSource *source = &chunk->source;
     const Fields fields = {bytes,           chunk->size / source->width,
                            source->element, source->width,
                            chunk->offset,   source->width};
@@ -86,5 +86,5 @@ bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sig
         !isfinite(sighting->magnitudes.largest))
         sighting->invalid = find_invalid(chunk, &fields);
     return source->holds != HOLDS_BLOCK_SCALES ||
-           find_zero_scales(chunk, &fields, workspace, &sighting->zero_scales, error);
+           find_zero_scales(chunk, &fields, scratch, &sighting->zero_scales, error);
 }

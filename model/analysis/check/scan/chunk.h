@@ -33,10 +33,10 @@ typedef struct {
     bool seeks_zero_runs;
     const Weight *embedding; // if this is an output head of the same shape, else NULL
     int64_t matrix_bytes;    // 0 if the tensor is not divided among matrices
-} Source;
+} ScanSource;
 
 typedef struct {
-    Source source;
+    ScanSource source;
     MatrixRange matrices; // that it serves
     int64_t offset, size; // in the file
     bool starts_matrix, ends_matrix, ends_tensor;
@@ -52,15 +52,15 @@ typedef struct {
     Spot zero_runs;                        // that touch neither end; `count` is in bytes
 } Sighting;
 
-Source source_of(const Checker *checker, Record *record, const Tensor *tensor);
+ScanSource source_of(const Checker *checker, Record *record, const Tensor *tensor);
 
 // `bytes` are the chunk's, and are followed by as much room again.
-bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Workspace *workspace, Sighting *sighting,
+bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Scratch *scratch, Sighting *sighting,
                    Error *error);
 
 // The parts of that.
 Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index);
-bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *workspace, Spot *found,
+bool find_zero_scales(const Chunk *chunk, const Fields *scales, Scratch *scratch, Spot *found,
                       Error *error);
 Spot find_invalid(const Chunk *chunk, const Fields *fields);
 void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *sighting);
@@ -73,8 +73,8 @@ bool is_fp4_zeros(const uint8_t *bytes, int64_t size);
 int64_t zeros_from(const uint8_t *bytes, int64_t limit);
 
 // A run of zero bytes, as a spot that is empty if the run is short or belongs there.
-Spot judge_zero_run(const Source *source, int64_t offset, int64_t length);
+Spot judge_zero_run(const ScanSource *source, int64_t offset, int64_t length);
 
 // What the scan reports as it finishes each tensor and each weight.
-void report_invalid_fields(Checker *checker, const Source *source, const Spot *spot);
+void report_invalid_fields(Checker *checker, const ScanSource *source, const Spot *spot);
 void report_zero_runs(Checker *checker, Record *record, const Spot *spot);

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Record *record;
     int32_t next_tensor;
-    Source source;
+    ScanSource source;
     int64_t at, end;
 } Cursor;
 
@@ -41,7 +41,7 @@ typedef struct {
 
 // The bytes of a tensor that this part of the scan reads; none if they belong to the other.
 static void aim(const Checker *checker, ScanPart part, Cursor *cursor) {
-    const Source *source = &cursor->source;
+    const ScanSource *source = &cursor->source;
     const MatrixRange matrices =
         weight_matrices(source->record->weight, checker->request->selection->expert);
     const bool codes = source->role == PLANE_CODES && source->holds != HOLDS_WHOLE_SCALES;
@@ -69,7 +69,7 @@ static bool advance(const Checker *checker, ScanPart part, Cursor *cursor) {
 }
 
 static Chunk take_chunk(const Checker *checker, Cursor *cursor) {
-    const Source *source = &cursor->source;
+    const ScanSource *source = &cursor->source;
     const int64_t each = source->matrix_bytes;
     const int64_t matrix = each ? cursor->at / each : 0;
     const int64_t matrix_end = each ? min_i64((matrix + 1) * each, cursor->end) : cursor->end;
@@ -107,18 +107,18 @@ static void inspect_batch(void *context, int32_t slot, int32_t thread) {
     if (!scan->buffers[thread])
         scan->buffers[thread] = memory_aligned(2 * (size_t)CHUNK_BYTES);
     uint8_t *bytes = scan->buffers[thread];
-    Workspace *workspace = checker_workspace(scan->checker, thread);
+    Scratch *scratch = checker_scratch(scan->checker, thread);
     Error error;
     for (int32_t i = 0; i < batch->count; i++) {
         const Chunk *chunk = &batch->chunks[i];
         batch->sightings[i] = (Sighting){0};
         if (!shard_read(chunk->source.tensor->shard, chunk->offset, chunk->size, bytes, &error) ||
-            !chunk_inspect(chunk, bytes, workspace, &batch->sightings[i], &error))
+            !chunk_inspect(chunk, bytes, scratch, &batch->sightings[i], &error))
             batch->problems[i] = memory_printf("%s", error.message);
     }
 }
 
-static void add_zero_runs(Tallied *tallied, const Source *source, Spot runs, int64_t length) {
+static void add_zero_runs(Tallied *tallied, const ScanSource *source, Spot runs, int64_t length) {
     if (runs.count == 0)
         return;
     const int64_t each = source->matrix_bytes ? source->matrix_bytes : source->tensor->bytes;
@@ -129,7 +129,7 @@ static void add_zero_runs(Tallied *tallied, const Source *source, Spot runs, int
 }
 
 // Ends the run of zeros that is open, which may have crossed chunks and matrices.
-static void close_zero_run(Tallied *tallied, const Source *source, int64_t end) {
+static void close_zero_run(Tallied *tallied, const ScanSource *source, int64_t end) {
     const Spot run = judge_zero_run(source, end - tallied->open_zeros, tallied->open_zeros);
     add_zero_runs(tallied, source, run, run.count - ZERO_RUN_SLACK);
 }
@@ -145,7 +145,7 @@ static void join_zero_runs(Tallied *tallied, const Chunk *chunk, const Sighting 
         close_zero_run(tallied, &chunk->source, chunk->offset + chunk->size);
 }
 
-static void finish_matrix(Tallied *tallied, const Source *source) {
+static void finish_matrix(Tallied *tallied, const ScanSource *source) {
     const double largest = tallied->magnitudes.largest;
     const double typical = magnitudes_typical(&tallied->magnitudes);
     tallied->spread = fmax(tallied->spread, largest == 0 ? 1 : largest / typical);
@@ -154,7 +154,7 @@ static void finish_matrix(Tallied *tallied, const Source *source) {
     tallied->magnitudes = (Magnitudes){0};
 }
 
-static void finish_tensor(Checker *checker, const Source *source, const Tallied *tallied) {
+static void finish_tensor(Checker *checker, const ScanSource *source, const Tallied *tallied) {
     Record *record = source->record;
     if (source->multiplies) {
         record->spread *= fmax(tallied->spread, 1);
@@ -167,7 +167,7 @@ static void finish_tensor(Checker *checker, const Source *source, const Tallied 
 }
 
 // Codes count as their values, and all else as its bytes.
-static int64_t progress_at(const Source *source, int64_t byte) {
+static int64_t progress_at(const ScanSource *source, int64_t byte) {
     if (source->role != PLANE_CODES)
         return byte;
     return (int64_t)((double)byte / (double)source->tensor->bytes *
@@ -175,7 +175,7 @@ static int64_t progress_at(const Source *source, int64_t byte) {
 }
 
 static void commit_chunk(Scan *scan, const Chunk *chunk, const Sighting *sighting) {
-    const Source *source = &chunk->source;
+    const ScanSource *source = &chunk->source;
     Tallied *tallied = &scan->tallied;
     if (sighting->invalid.count && source->role != PLANE_COUNT)
         record_mark(source->record, chunk->matrices, MATRIX_BROKEN);
@@ -202,7 +202,7 @@ static void commit_batch(void *context, int32_t slot) {
     int64_t done = 0;
     for (int32_t i = 0; i < batch->count; i++) {
         const Chunk *chunk = &batch->chunks[i];
-        const Source *source = &chunk->source;
+        const ScanSource *source = &chunk->source;
         const int64_t start = chunk->offset - source->tensor->offset;
         if (batch->problems[i])
             report_unreadable(scan->checker, source->record, source->tensor->shard,

@@ -35,7 +35,7 @@ static Holds float_holds(const Weight *weight, const Tensor *tensor, PlaneRole r
 }
 
 // Under --quick the codes are not read, so a hole shows only in the scales that it wiped.
-static bool seeks_zero_runs(const Checker *checker, const Source *source) {
+static bool seeks_zero_runs(const Checker *checker, const ScanSource *source) {
     if (source->role == PLANE_SCALES && source->holds == HOLDS_BLOCK_SCALES)
         return checker->request->quick && source->record->linear;
     const bool coded = source->element == ELEMENT_UINT || source->element == ELEMENT_TABLE;
@@ -44,12 +44,12 @@ static bool seeks_zero_runs(const Checker *checker, const Source *source) {
     return source->role == PLANE_CODES && record_is_learnt_matrix(source->record);
 }
 
-Source source_of(const Checker *checker, Record *record, const Tensor *tensor) {
+ScanSource source_of(const Checker *checker, Record *record, const Tensor *tensor) {
     const Weight *weight = record->weight;
     const PlaneRole role = role_of_tensor(weight, tensor);
     const Plane stored = {.element = tensor->element, .bits = tensor->bits};
     const Plane *plane = role < PLANE_COUNT ? &weight->scheme->planes[role] : &stored;
-    Source source = {record, tensor, role, HOLDS_BYTES, plane->element, .width = 1};
+    ScanSource source = {record, tensor, role, HOLDS_BYTES, plane->element, .width = 1};
     if (role == PLANE_CODES && weight->scheme->kind == SCHEME_SUPER_BLOCK)
         source.holds = HOLDS_SUPER_BLOCKS;
     else if (role == PLANE_GROUPS)

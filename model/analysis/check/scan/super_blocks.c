@@ -35,7 +35,7 @@ static bool is_blank(const Fields *factors, const uint8_t *blocks, int64_t index
 // row that was never trained its factors underflow. So a zero counts only in a block of varied
 // bytes, beside a healthy block of the same row. One beside a blank is the edge of a zero run.
 static Spot find_zero_factors(const Chunk *chunk, const Fields *factors, const uint8_t *blocks) {
-    const Source *source = &chunk->source;
+    const ScanSource *source = &chunk->source;
     const int64_t row_blocks =
         source->record->weight->scheme->planes[PLANE_CODES].pitch / source->width;
     const int64_t first_block = (chunk->offset - source->tensor->offset) / source->width;

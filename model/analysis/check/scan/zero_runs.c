@@ -59,7 +59,7 @@ static bool is_unused_token(const Weight *embedding, int64_t row) {
 
 // Whole rows can be zero by design: padding, unused tokens, pruned filters. A hole in a download
 // seldom keeps to rows.
-static bool is_unused_rows(const Source *source, int64_t start, int64_t length) {
+static bool is_unused_rows(const ScanSource *source, int64_t start, int64_t length) {
     const Weight *weight = source->record->weight;
     const int64_t bytes = source->tensor->bytes;
     const int64_t rows = weight->shape.rank > 2 ? weight->shape.dims[0] : weight->scheme->rows;
@@ -77,7 +77,7 @@ static bool is_unused_rows(const Source *source, int64_t start, int64_t length) 
            is_unused_token(source->embedding, (start + length / 2) / row_bytes);
 }
 
-Spot judge_zero_run(const Source *source, int64_t offset, int64_t length) {
+Spot judge_zero_run(const ScanSource *source, int64_t offset, int64_t length) {
     const Weight *weight = source->record->weight;
     const int64_t start = offset - source->tensor->offset;
     if (length < ZERO_RUN_BYTES || is_unused_rows(source, start, length))

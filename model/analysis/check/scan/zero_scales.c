@@ -16,14 +16,14 @@ typedef struct {
     const Weight *original;
     Weight weight;
     Scheme scheme;
-    Workspace *workspace; // `values` holds the window
+    Scratch *scratch; // `values` holds the window
     int64_t matrix;
     Rect window;
     GroupMap map;
 } Codes;
 
-static void codes_start(Codes *codes, const Weight *weight, int64_t matrix, Workspace *workspace) {
-    *codes = (Codes){weight, *weight, *weight->scheme, workspace, .matrix = matrix};
+static void codes_start(Codes *codes, const Weight *weight, int64_t matrix, Scratch *scratch) {
+    *codes = (Codes){weight, *weight, *weight->scheme, scratch, .matrix = matrix};
     Scheme *scheme = &codes->scheme;
     codes->weight.scheme = scheme;
     scheme->planes[PLANE_SCALES].element = ELEMENT_NONE; // a group map needs its block size
@@ -54,10 +54,10 @@ static const float *codes_at(Codes *codes, Rect run, int64_t block_rows, Error *
             *window = (Rect){run.row, run.col, 1, ROW_WINDOW_COLS};
         window->rows = min_i64(window->rows, view.rows - window->row);
         window->cols = min_i64(window->cols, view.cols - window->col);
-        if (!view_decode(codes->workspace->reader, &view, *window, codes->workspace->values, error))
+        if (!view_decode(codes->scratch->reader, &view, *window, codes->scratch->values, error))
             return NULL;
     }
-    return codes->workspace->values + (run.row - window->row) * window->cols +
+    return codes->scratch->values + (run.row - window->row) * window->cols +
            (run.col - window->col);
 }
 
@@ -137,7 +137,7 @@ static void judge_run(Search *search, int64_t first, int64_t count) {
     }
 }
 
-bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *workspace, Spot *found,
+bool find_zero_scales(const Chunk *chunk, const Fields *scales, Scratch *scratch, Spot *found,
                       Error *error) {
     const bool unsigned_scales = scales->element == ELEMENT_E4M3;
     if (!(fields_any_zero(scales) || (unsigned_scales && fields_any_negative(scales))) ||
@@ -145,7 +145,7 @@ bool find_zero_scales(const Chunk *chunk, const Fields *scales, Workspace *works
         return true;
     Search search = {chunk, scales, .found = found, .error = error};
     Codes *codes = &search.codes;
-    codes_start(codes, chunk->source.record->weight, chunk->matrices.first, workspace);
+    codes_start(codes, chunk->source.record->weight, chunk->matrices.first, scratch);
     search.failed = !group_map_read(&codes->map, codes->original, codes->matrix, error);
     const uint64_t mask = fields_magnitude_mask(scales);
     for (int64_t i = 0; !search.failed && i < scales->count; i++) {

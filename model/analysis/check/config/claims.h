@@ -26,7 +26,7 @@ typedef struct {
     bool experts_only; // and there only to experts
     bool all_towers;   // the recipes apply to vision and audio towers too
     bool mixed_widths; // the recipe describes only the weights of its width
-} Declaration;
+} Claims;
 
 // What is declared of one weight.
 typedef struct {
@@ -38,9 +38,9 @@ typedef struct {
 } Declared;
 
 // Both borrow from the checkpoint's settings.
-void declaration_read(Declaration *declaration, const Checkpoint *checkpoint);
-Declared declaration_of(Declaration *declaration, const Weight *weight);
+void claims_read(Claims *claims, const Checkpoint *checkpoint);
+Declared claims_about(Claims *claims, const Weight *weight);
 
 // False if a list was not understood, in which case nothing can be concluded from it.
-bool declaration_is_sure(const Declaration *declaration);
-void declaration_release(Declaration *declaration);
+bool claims_are_sure(const Claims *claims);
+void claims_free(Claims *claims);
