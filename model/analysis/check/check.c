@@ -58,6 +58,7 @@ static const struct {
     {rule_missing_partner, ALWAYS},
     {scan_scales, ALWAYS},
     {rule_zero_point_convention, ALWAYS},
+    {rule_trellis_marker, ALWAYS},
     {rule_zero_scale, NOT_COMPARING},
     {rule_implausible_magnitude, NOT_COMPARING},
     {rule_fused_scale_mismatch, NOT_COMPARING},
@@ -75,10 +76,10 @@ static const struct {
     {check_unchanged, ALWAYS},
 };
 
-static bool applies(const CheckRequest *request, When when) {
-    const bool comparing = request->pairing && !request->quick;
+static bool applies(const Checker *checker, When when) {
+    const bool comparing = checker_compares(checker);
     switch (when) {
-    case FULL: return !request->quick;
+    case FULL: return !checker->request->quick;
     case COMPARING: return comparing;
     case NOT_COMPARING: return !comparing;
     default: return true;
@@ -97,7 +98,7 @@ bool check_run(const Runner *runner, const CheckRequest *request, FindingSink si
     if (!request->quick)
         runner->progress->total += scan_size(&checker, SCAN_CODES);
     for (int32_t i = 0; i < COUNT_OF(steps) && !checker_cancelled(&checker); i++)
-        if (applies(request, steps[i].when))
+        if (applies(&checker, steps[i].when))
             steps[i].run(&checker);
     const bool finished = !checker_cancelled(&checker);
     describe_coverage(&checker, finished);

@@ -51,11 +51,12 @@ typedef struct {
     uint32_t reported;  // a bit for each kind
     uint8_t *states;    // a MatrixState for each matrix; NULL while all are sound
     // Left by the scans for later rules. Each is of the weight's worst matrix.
-    double spread;     // about its largest magnitude over a typical one
-    double level;      // more than its typical magnitude
-    bool weighed;      // its magnitude has been judged
-    bool may_be_empty; // it looked like a matrix of zeros
-    Spot zero_scales;  // zero or negative block scales over values that are not zero
+    double spread;      // about its largest magnitude over a typical one
+    double level;       // more than its typical magnitude
+    bool weighed;       // its magnitude has been judged
+    bool may_be_empty;  // it looked like a matrix of zeros
+    Spot wrapped_zeros; // bytes with a GPTQ v1 zero point of all ones
+    Spot zero_scales;   // zero or negative block scales over values that are not zero
 } Record;
 
 enum { SAMPLE_VALUES = 1 << 16 };
@@ -124,6 +125,11 @@ static inline bool range_is_empty(MatrixRange range) {
 // Whether a tensor that is not seen is really absent, and not just in a file that was not read.
 static inline bool checker_sees_all(const Checker *checker) {
     return !checker->checkpoint->partial && !checker->checkpoint->incomplete;
+}
+
+// Rotated weights differ from their source by design.
+static inline bool checker_compares(const Checker *checker) {
+    return checker->request->pairing && !checker->request->quick && !checker->claims.rotated;
 }
 
 static inline MatrixRange one_matrix(int64_t matrix) {

@@ -34,6 +34,12 @@ static void describe_tested(const Checker *checker, int64_t scaled, char *list) 
         counted("the SHA-256 of ", checker->checksums, "file", "").text);
 }
 
+static const char *why_not_compared(const CheckRequest *request) {
+    if (!request->pairing)
+        return "needs a reference";
+    return request->quick ? "--quick" : "the config declares rotated weights";
+}
+
 static void describe_untested(const Checker *checker, bool has_super_blocks, char *list) {
     const CheckRequest *request = checker->request;
     const CheckSummary *summary = checker->summary;
@@ -52,9 +58,8 @@ static void describe_untested(const Checker *checker, bool has_super_blocks, cha
     add(list, request->quick,
         has_super_blocks ? "values, the scales inside GGUF blocks, and checksums (--quick)"
                          : "values and checksums (--quick)");
-    add(list, !request->pairing || request->quick,
-        request->pairing ? "the order of nibbles, scales and rows (--quick)"
-                         : "the order of nibbles, scales and rows (needs a reference)");
+    add(list, !checker_compares(checker),
+        clause_of("the order of nibbles, scales and rows (%s)", why_not_compared(request)).text);
     add(list, !request->quick && checker->uncompared > 0,
         counted("", checker->uncompared, "weight", " against the reference").text);
 }

@@ -25,6 +25,7 @@ typedef struct {
     bool layers_only;  // the recipes apply only inside numbered layers
     bool experts_only; // and there only to experts
     bool all_towers;   // the recipes apply to vision and audio towers too
+    bool rotated;      // the weights were rotated before they were quantised
     bool mixed_widths; // the recipe describes only the weights of its width
 } Claims;
 

@@ -123,6 +123,8 @@ static void read_compressed_tensors(Claims *claims, const cJSON *settings) {
     claims->by_presence = same_text(text_in(settings, "format"), "dense") ||
                           contains_any(text_in(settings, "quantization_status"),
                                        WORDS("initialized", "calibration", "decompressed"));
+    const cJSON *transforms = json_member(settings, "transform_config");
+    claims->rotated = cJSON_GetArraySize(json_member(transforms, "config_groups")) > 0;
     bool other_classes = false;
     EACH_ITEM (group, json_member(settings, "config_groups")) {
         if (!cJSON_IsObject(json_member(group, "weights")))

@@ -15,6 +15,7 @@ void rule_turned_shape(Checker *checker);
 // From a few small reads.
 void rule_zero_point_convention(Checker *checker);
 void rule_fused_scale_mismatch(Checker *checker);
+void rule_trellis_marker(Checker *checker);
 void rule_tied_head(Checker *checker);
 
 // From what the scans left in the records. The first two run after each scan.

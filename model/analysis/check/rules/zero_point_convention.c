@@ -26,7 +26,7 @@ static float common_zero(Checker *checker, Record *record) {
     return common;
 }
 
-void rule_zero_point_convention(Checker *checker) {
+static void check_versions(Checker *checker) {
     EACH_SELECTED (record, checker) {
         const Weight *weight = record->weight;
         if (strcmp(weight->layout, "gptq") != 0 || weight->rows < LEAST_ROWS ||
@@ -47,4 +47,15 @@ void rule_zero_point_convention(Checker *checker) {
                "checkpoint_format to \"%s\".",
                zero, middle, read_as_v1 ? "v2" : "v1", read_as_v1 ? "gptq_v2" : "gptq");
     }
+}
+
+void rule_zero_point_convention(Checker *checker) {
+    check_versions(checker);
+    EACH_SELECTED (record, checker)
+        if (record->wrapped_zeros.count)
+            report(checker, record, KIND_ZERO_POINT_CONVENTION, SEVERITY_NOTE,
+                   at_spot(record->weight, &record->wrapped_zeros),
+                   "A zero point is stored as all ones%s. GPTQ v1 loaders disagree on what that "
+                   "means, so some of them shift its group. Version 2 has no such case.",
+                   clause_first_of(record->wrapped_zeros.count).text);
 }

@@ -66,6 +66,24 @@ static bool is_monotonous(const Chunk *chunk, const uint8_t *bytes) {
     return chunk->size > period && !memcmp(bytes, bytes + period, (size_t)(chunk->size - period));
 }
 
+// Only for fields that do not straddle bytes.
+static Spot find_wrapped_zeros(const Chunk *chunk, const uint8_t *bytes) {
+    const Scheme *scheme = chunk->source.record->weight->scheme;
+    const int32_t bits = scheme->planes[PLANE_ZEROS].bits;
+    Spot found = {.tensor = chunk->source.tensor};
+    if (scheme->zero_rule == ZERO_SUBTRACT || scheme->zero_rule == ZERO_IS_OFFSET || 8 % bits != 0)
+        return found;
+    const uint32_t lowest_bits = 0xff / ((1U << bits) - 1);
+    for (int64_t i = 0; i < chunk->size; i++) {
+        uint32_t all_set = bytes[i];
+        for (int32_t shift = 1; shift < bits; shift *= 2)
+            all_set &= all_set >> shift;
+        if ((all_set & lowest_bits) != 0 && found.count++ == 0)
+            found.offset = chunk->offset + i;
+    }
+    return found;
+}
+
 bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Scratch *scratch, Sighting *sighting,
                    Error *error) {
     const ScanSource *source = &chunk->source;
@@ -76,6 +94,8 @@ bool chunk_inspect(const Chunk *chunk, uint8_t *bytes, Scratch *scratch, Sightin
         find_zero_runs(chunk, bytes, sighting);
     sighting->monotonous =
         source->role == PLANE_CODES && chunk->starts_matrix && is_monotonous(chunk, bytes);
+    if (source->role == PLANE_ZEROS)
+        sighting->wrapped_zeros = find_wrapped_zeros(chunk, bytes);
     if (source->holds == HOLDS_SUPER_BLOCKS)
         inspect_super_blocks(chunk, bytes, sighting);
     if (source->holds == HOLDS_BYTES || source->holds == HOLDS_SUPER_BLOCKS)

@@ -44,8 +44,9 @@ typedef struct {
 
 // What one chunk showed.
 typedef struct {
-    Spot invalid;     // fields that the tensor must not hold
-    Spot zero_scales; // over values that are not zero; or negative, where scales have no sign
+    Spot invalid;       // fields that the tensor must not hold
+    Spot zero_scales;   // over values that are not zero; or negative, where scales have no sign
+    Spot wrapped_zeros; // bytes with a GPTQ v1 zero point of all ones
     Magnitudes magnitudes;
     bool monotonous;                       // as the codes of a matrix of zeros are
     int64_t leading_zeros, trailing_zeros; // in bytes

@@ -182,6 +182,7 @@ static void commit_chunk(Scan *scan, const Chunk *chunk, const Sighting *sightin
     if (sighting->zero_scales.count)
         record_mark(source->record, chunk->matrices, MATRIX_FLAWED);
     spot_merge(&tallied->invalid, &sighting->invalid);
+    spot_merge(&source->record->wrapped_zeros, &sighting->wrapped_zeros);
     spot_merge(&source->record->zero_scales, &sighting->zero_scales);
     source->record->may_be_empty |= sighting->monotonous;
     magnitudes_merge(&tallied->magnitudes, &sighting->magnitudes);

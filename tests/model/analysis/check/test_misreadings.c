@@ -225,6 +225,17 @@ TEST(gains_offsets_and_what_remains) {
     assert_near(assert_misread(specimen, "model.norm", "offset")->fitted, 1, 1e-4);
 }
 
+TEST(weights_declared_rotated_are_not_compared) {
+    Specimen *specimen = specimen_make(AS_COMPRESSED_MXFP4);
+    specimen_refer(specimen, "model.layers.0.mlp.down_proj.weight", retrain);
+    specimen->config =
+        text(", 'quantization_config': {%s, 'transform_config': {'config_groups': {'R1': {}}}}",
+             specimen->layout->settings);
+    const Examination *seen = examine(specimen);
+    assert_silent(seen);
+    assert_non_null(strstr(seen->summary.untested, "rotated"));
+}
+
 TEST(a_cause_is_reported_without_its_error) {
     Specimen *specimen = specimen_make(AS_MODELOPT_NVFP4);
     const char *module = specimen_module(specimen, &chance);
@@ -248,6 +259,7 @@ int main(void) {
         cmocka_unit_test(asymmetric_zero_points_of_the_other_version),
         cmocka_unit_test(one_expert_of_a_stack),
         cmocka_unit_test(gains_offsets_and_what_remains),
+        cmocka_unit_test(weights_declared_rotated_are_not_compared),
         cmocka_unit_test(a_cause_is_reported_without_its_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -255,6 +255,24 @@ TEST(gptq_zero_points_and_groups) {
     }
 }
 
+TEST(a_zero_point_that_loaders_read_differently_is_noted) {
+    Specimen *specimen = specimen_make(AS_GPTQ);
+    Piece *zeros = specimen_piece(specimen, specimen_module(specimen, &chance), ".qzeros");
+    const int64_t byte = 1 + random_below(&chance, zeros->size - 1);
+    zeros->bytes[0] = 0x3c; // four ones, but in two fields
+    zeros->bytes[byte] = 0xf7;
+    const Examination *seen = examine(specimen);
+    assert_at_byte(seen, sole_finding(seen, "zero-point-convention", SEVERITY_NOTE), zeros, byte);
+}
+
+TEST(a_trellis_marker_with_another_multiplier) {
+    Specimen *specimen = specimen_make(AS_TRELLIS);
+    Piece *marker = specimen_piece(specimen, specimen_module(specimen, &chance), ".mcg");
+    piece_set(marker, 0, 12345);
+    const Examination *seen = examine(specimen);
+    assert_at_byte(seen, sole_finding(seen, "config-mismatch", SEVERITY_WARNING), marker, 0);
+}
+
 TEST(each_expert_is_judged_on_its_own) {
     Specimen *specimen = specimen_make(AS_STACKED_MXFP4);
     const char *module = specimen_module(specimen, &chance);
@@ -364,6 +382,8 @@ int main(void) {
         cmocka_unit_test(implausible_magnitudes),
         cmocka_unit_test(fused_projections_share_an_nvfp4_global_scale),
         cmocka_unit_test(gptq_zero_points_and_groups),
+        cmocka_unit_test(a_zero_point_that_loaders_read_differently_is_noted),
+        cmocka_unit_test(a_trellis_marker_with_another_multiplier),
         cmocka_unit_test(each_expert_is_judged_on_its_own),
         cmocka_unit_test(scales_inside_gguf_blocks),
         cmocka_unit_test(the_demo_shows_what_was_planted_in_it),
