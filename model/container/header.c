@@ -115,7 +115,9 @@ static bool range_is_sound(const Header *header, Tensor *tensor, Tensor *before,
     const int64_t end = before ? before->offset + before->bytes : header->shard->data_start;
     const int64_t bits = shape_count(&tensor->shape) * tensor->bits;
     bool sound = true;
-    if (before && tensor->offset < end && tensor->bytes > 0) {
+    // An entry that is merely repeated is reported as a duplicate.
+    if (before && tensor->offset < end && tensor->bytes > 0 &&
+        !(by_offset(tensor, before) == 0 && same_text(tensor->name, before->name))) {
         tensor->lost = before->lost = true;
         sound = error_set(error, "overlaps %s", before->name);
     } else if (tensor->offset > round_up(end, header->alignment) && !header->incomplete) {

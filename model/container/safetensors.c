@@ -124,6 +124,22 @@ static void read_entries(Header *header, JsonWalk *walk) {
     }
 }
 
+static bool holds_only_texts(const cJSON *metadata) {
+    if (!cJSON_IsObject(metadata))
+        return !metadata || cJSON_IsNull(metadata);
+    const cJSON *value = metadata->child;
+    while (cJSON_IsString(value))
+        value = value->next;
+    return !value;
+}
+
+static void report_lax(Header *header, int64_t offset, const char *what) {
+    findings_add(&header->findings, header_damage(header, "bad-header", "bad header", offset),
+                 "%s: its header %s. The weights are readable, but strict loaders refuse the "
+                 "file. The header was edited, or its writer is faulty.",
+                 header->shard->name, what);
+}
+
 static void parse(Header *header, char *text, int64_t length) {
     JsonWalk walk = json_walk(text, length);
     header->bytes_read = header->shard->data_start = LENGTH_BYTES + length;
@@ -136,12 +152,10 @@ static void parse(Header *header, char *text, int64_t length) {
         findings_free(&header->findings);
         header_refuse(header, LENGTH_BYTES + (walk.at - text), what.message);
     } else if (walk.lax) {
-        const int64_t offset = LENGTH_BYTES + (walk.lax - text);
-        findings_add(&header->findings, header_damage(header, "bad-header", "bad header", offset),
-                     "%s: its header is invalid JSON, with a raw control character or bytes that "
-                     "are not UTF-8. The weights are readable, but strict loaders refuse the file. "
-                     "The header is corrupt, or its writer is faulty.",
-                     header->shard->name);
+        report_lax(header, LENGTH_BYTES + (walk.lax - text),
+                   "is invalid JSON, with a raw control character or bytes that are not UTF-8");
+    } else if (!holds_only_texts(header->shard->metadata)) {
+        report_lax(header, LENGTH_BYTES, "has a __metadata__ whose values are not all strings");
     }
 }
 

@@ -106,6 +106,8 @@ TEST(damage_is_named_and_sound_tensors_stay) {
         {"{" ENTRY("a", "0,4,") "}", 4, "", "bad-header"},
         {"{" ENTRY("a", "0,4") ",}", 4, "", "bad-header"},
         {"{" ENTRY("a", "0,4") "}x", 4, "", "bad-header"},
+        {"{" ENTRY("a", "0,4") "," ENTRY("a", "0,4") "}", 4, "a u8", "duplicate-tensor"},
+        {"{'__metadata__':{'epochs':3}," ENTRY("a", "0,4") "}", 4, "a u8", "bad-header"},
         {"[]", 0, "", "bad-header"},
     };
     for (int32_t i = 0; i < COUNT_OF(cases); i++) {
