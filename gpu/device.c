@@ -224,7 +224,7 @@ void device_rest(Device *device) {
     release_idle_card(device);
 }
 
-// Called with the lock held. NULL unless the card is ready.
+// Called with the lock held. NULL unless the card is ready, or is named and can be started.
 static Lane *take_lane(Device *device) {
     for (;;) {
         if (device->choice == CHOICE_NAMED)

@@ -40,5 +40,6 @@ void device_label(Device *device, char *label, size_t size);
 // Takes the message, if there is one, of a device that failed and handed over to the CPU.
 bool device_take_notice(Device *device, char *notice, size_t size);
 
-// Frees the card's memory until the next pass. Call it off the interface thread.
+// Frees the card's memory, the runtime's too, until the next pass. Call it off the interface
+// thread.
 void device_rest(Device *device);

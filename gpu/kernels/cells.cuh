@@ -96,9 +96,10 @@ DEVICE Cell decode(const Source &source, const CodeTable &table, Fetched fetched
         FOR_CELL(i) cell.values[i] = f16_value(fetched_code<16>(fetched, i));
     } else {
         const float scale = fetched_scale(source, fetched);
-        if (source.high_first)
-            UNROLLED for (int32_t i = 0; i < 2; i++) fetched.words[i] =
-                nibbles_swapped(fetched.words[i]);
+        if (source.high_first) {
+            fetched.words[0] = nibbles_swapped(fetched.words[0]);
+            fetched.words[1] = nibbles_swapped(fetched.words[1]);
+        }
         if (source.form == FORM_BYTES)
             FOR_CELL(i) cell.values[i] = table.values[fetched_code<8>(fetched, i)] * scale;
         else

@@ -31,9 +31,9 @@ DEVICE bool add_ordinary_cell(ErrorSums &sums, const Cell &values, const Cell &r
 }
 
 DEVICE void add_cell(ErrorSums &sums, const Cell &values, const Cell &references, int32_t cell) {
-    if (!add_ordinary_cell(sums, values, references, cell * CELL))
-        FOR_CELL(i)
-        error_sums_add_pair(&sums, values.values[i], references.values[i], cell * CELL + i);
+    if (add_ordinary_cell(sums, values, references, cell * CELL))
+        return;
+    FOR_CELL(i) error_sums_add_pair(&sums, values.values[i], references.values[i], cell * CELL + i);
 }
 
 // A team's tallies wait in the block's memory, which spares its threads' registers.

@@ -38,8 +38,7 @@ DEVICE bool serves_whole_cells(const Scheme &scheme, PlaneRole role) {
     return plane.block_cols % CELL == 0 && (!plane.flat || scheme.cols % CELL == 0);
 }
 
-// slab_scaled_value before its rotation, with a scale and zero point that are read once if they can
-// be.
+// slab_scaled_value before its rotation. A scale and zero point that serve the cell are read once.
 DEVICE void decode_scaled(const Slab &slab, Position at, int32_t count, float *out) {
     const Scheme &scheme = slab.scheme;
     const bool shared = serves_whole_cells(scheme, PLANE_SCALES) &&
@@ -66,8 +65,9 @@ DEVICE void decode_super_block(const Slab &slab, Position at, float *out) {
     const float global = super_block_global(&slab, static_cast<GgmlType>(slab.scheme.variant));
     ROLLED for (int32_t first = 0; first < CELL; first += OCTET) {
         const Octet octet = slab_octet(&slab, {at.row, at.col + first}, global);
-        UNROLLED for (int32_t k = 0; k < OCTET; k++) out[first + k] =
-            octet_facet(&octet, k, slab.scheme.facet);
+        UNROLLED for (int32_t k = 0; k < OCTET; k++) {
+            out[first + k] = octet_facet(&octet, k, slab.scheme.facet);
+        }
     }
 }
 
@@ -78,8 +78,9 @@ DEVICE void rotate_strip(StripMemory &strip, int32_t length) {
              quad += BLOCK_THREADS / STRIP_ROWS) {
             float *at = &row[quad / stride * 4 * stride + quad % stride];
             const float four[4] = {at[0], at[stride], at[2 * stride], at[3 * stride]};
-            UNROLLED for (int32_t i = 0; i < 4; i++) at[i * stride] =
-                ROTATE_FOUR(four[0], four[1], four[2], four[3], four[3 - i]);
+            UNROLLED for (int32_t i = 0; i < 4; i++) {
+                at[i * stride] = ROTATE_FOUR(four[0], four[1], four[2], four[3], four[3 - i]);
+            }
         }
         block_barrier();
     }

@@ -45,9 +45,11 @@ DEVICE void decode_tiles(TrellisMemory &memory, const Slab &slab, Position block
         const auto *ring = static_cast<const uint8_t *>(
             __builtin_assume_aligned(tiles + tile * ring_bits / 8, 16));
         float values[TRELLIS_TILE];
-        UNROLLED for (int32_t col = 0; col < TRELLIS_TILE; col++) values[col] =
-            codebook_value(Book, slab.scheme.codebook_in_e4m3,
-                           trellis_state(ring, ring_bits, trellis_step(row % TRELLIS_TILE, col)));
+        UNROLLED for (int32_t col = 0; col < TRELLIS_TILE; col++) {
+            const int32_t step = trellis_step(row % TRELLIS_TILE, col);
+            values[col] = codebook_value(Book, slab.scheme.codebook_in_e4m3,
+                                         trellis_state(ring, ring_bits, step));
+        }
         butterflies(values);
         UNROLLED for (int32_t col = 0; col < TRELLIS_TILE; col++)
             block_value(memory, row, tile * TRELLIS_TILE + col) = values[col];

@@ -23,7 +23,7 @@ static bool within(const Witness *witness, const char *figure, double actual, do
 #define WITHIN(field, margin)                                                                      \
     within(witness, #field, (double)actual->field, (double)expected->field, margin)
 #define EQUAL(field) WITHIN(field, 0)
-#define CLOSE(field) WITHIN(field, TOLERANCE *fabs(expected->field))
+#define CLOSE(field) WITHIN(field, fabs(expected->field) * TOLERANCE)
 
 // Where all rows are nearly perfect, rounding decides which is worst.
 static bool errors_agree(const Witness *witness, const ErrorTally *actual,

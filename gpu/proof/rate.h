@@ -6,8 +6,7 @@
 // Each a second.
 typedef struct {
     double streamed_values, streamed_bytes; // from pinned host memory, a slab at a time
-    double resident_values,
-        resident_bytes; // of a weight that is on the card, larger than its cache
+    double resident_values, resident_bytes; // of a weight on the card, larger than its cache
 } Rate;
 
 int32_t rate_count(void);
