@@ -14,7 +14,7 @@ endfunction()
 
 # Inlined and unrolled for every GGUF type, these take minutes to compile with a sanitizer.
 if(QUANTSCOPE_SANITIZE)
-    file(GLOB unrolled vector/super_block*.c)
+    set(unrolled vector/super_block_unpack.c)
     set_source_files_properties(${unrolled} PROPERTIES
         COMPILE_OPTIONS "-O0;-Dalways_inline=unused;-Dflatten=unused")
 endif()

@@ -17,7 +17,8 @@ typedef struct {
     bool counts_byte_pairs; // pays only with the large L1 cache that comes with AVX-512
 
     // Each decodes a rectangle of the stored matrix, at most RUN_VALUES wide. Its start is aligned
-    // as a slab's is, and each row may be overwritten up to the next such boundary.
+    // as a slab's is, and each row may be overwritten up to the next such boundary. A trellis comes
+    // out transposed.
     void (*decode_scaled)(const Decoder *decoder, Rect stored, float *out, int64_t stride);
     void (*decode_trellis)(const Slab *slab, Rect stored, float *out, int64_t stride);
     void (*decode_super_block)(const Slab *slab, Rect stored, float *out, int64_t stride);

@@ -12,6 +12,7 @@
 
 typedef float Reals;
 typedef uint32_t Words;
+typedef int32_t Ints;
 typedef bool Mask;
 
 typedef struct {
@@ -36,6 +37,14 @@ RULE Reals reals_from_bits(Words bits) {
 
 RULE Words reals_truncated(Reals values) {
     return (Words)(int32_t)values;
+}
+
+RULE Reals reals_from_ints(Words values) {
+    return (float)(Ints)values;
+}
+
+RULE Reals reals_fma(Reals a, Reals b, Reals c) {
+    return a * b + c;
 }
 
 // Both give `b` where `a` is NaN. `b` must not be.
@@ -77,6 +86,13 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
     return table.entries[indices & 15];
 }
 
+#endif
+
+#if !defined(LANES) || LANES == 4
+RULE Words words_byte_sums(Words words) {
+    const Words pairs = (words & 0x00ff00ff) + (words >> 8 & 0x00ff00ff);
+    return (pairs + (pairs << 16)) >> 16;
+}
 #endif
 
 RULE Reals reals_abs(Reals values) {

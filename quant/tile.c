@@ -27,11 +27,14 @@ void tile_decode(Tile *tile, const Kernels *kernels, const Decoder *decoder, Rec
                  int64_t stride, Tile *scratch) {
     tile->rect = rect;
     tile->stride = stride;
-    if (decoder->slab->scheme.transposed) {
-        decode_stored(kernels, decoder, rect_transposed(rect), scratch->values, TALL_ROWS);
+    const Scheme *scheme = &decoder->slab->scheme;
+    const Rect stored = scheme->transposed ? rect_transposed(rect) : rect;
+    // A trellis is transposed once already by its decoder.
+    if (scheme->transposed != (scheme->kind == SCHEME_TRELLIS)) {
+        decode_stored(kernels, decoder, stored, scratch->values, TALL_ROWS);
         kernels->transpose(scratch->values, TALL_ROWS, rect.cols, rect.rows, tile->values, stride);
     } else {
-        decode_stored(kernels, decoder, rect, tile->values, stride);
+        decode_stored(kernels, decoder, stored, tile->values, stride);
     }
     for (int64_t row = 0; row < rect.rows && rect.cols < stride; row++)
         memset(tile->values + row * stride + rect.cols, 0,

@@ -35,7 +35,7 @@ static inline Rect tile_rect(Rect slab, TileShape shape, Position offset) {
                   min_i64(shape.cols, slab.cols - offset.col)};
 }
 
-// `scratch` is overwritten when the scheme is transposed.
+// `scratch` may be overwritten.
 void tile_decode(Tile *tile, const Kernels *kernels, const Decoder *decoder, Rect rect,
                  int64_t stride, Tile *scratch);
 

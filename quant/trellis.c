@@ -28,16 +28,16 @@ static void hadamard(float *values, int64_t stride) {
 }
 
 // The codebook values of one row of a block, times H.
-static void rotated_row(const Slab *slab, Position first, float *out) {
+static void rotated_row(const Slab *slab, Position first, float *out, int64_t stride) {
     for (int32_t col = 0; col < TRELLIS_BLOCK; col += TRELLIS_TILE) {
         const uint8_t *tile = trellis_tile_bytes(slab, (Position){first.row, first.col + col});
         for (int32_t i = 0; i < TRELLIS_TILE; i++) {
             const uint32_t state = trellis_state(tile, slab->scheme.planes[PLANE_CODES].bits,
                                                  step_at((Position){first.row, i}));
-            out[col + i] = state_value(&slab->scheme, state);
+            out[(col + i) * stride] = state_value(&slab->scheme, state);
         }
     }
-    hadamard(out, 1);
+    hadamard(out, stride);
 }
 
 static void decode_block(const Slab *slab, Position first, float *out, int64_t stride) {
@@ -45,13 +45,13 @@ static void decode_block(const Slab *slab, Position first, float *out, int64_t s
     for (int32_t row = 0; row < TRELLIS_BLOCK; row++) {
         const Position start = {first.row + row, first.col};
         row_factors[row] = trellis_row_factor(slab, start);
-        rotated_row(slab, start, out + row * stride);
+        rotated_row(slab, start, out + row, stride);
     }
     for (int32_t col = 0; col < TRELLIS_BLOCK; col++) {
-        hadamard(out + col, stride);
+        hadamard(out + col * stride, 1);
         const float col_factor = trellis_col_factor(slab, (Position){first.row, first.col + col});
         for (int32_t row = 0; row < TRELLIS_BLOCK; row++) {
-            float *value = &out[row * stride + col];
+            float *value = &out[col * stride + row];
             if (slab->scheme.facet == FACET_CODES)
                 *value = (float)state_at(slab, (Position){first.row + row, first.col + col});
             else if (slab->scheme.facet == FACET_SCALES)
@@ -66,7 +66,7 @@ void trellis_decode(const Slab *slab, Rect stored, float *out, int64_t stride) {
     for (int64_t row = 0; row < stored.rows; row += TRELLIS_BLOCK)
         for (int64_t col = 0; col < stored.cols; col += TRELLIS_BLOCK)
             decode_block(slab, (Position){stored.row + row, stored.col + col},
-                         out + row * stride + col, stride);
+                         out + col * stride + row, stride);
 }
 
 static FieldTrace trace_state(const Slab *slab, Position stored) {

@@ -38,7 +38,8 @@ bool trellis_rate_exists(int64_t ring_bits);
 // A scheme with only its codes. `in` and `out` are multiples of 128.
 Scheme trellis_scheme(Codebook codebook, int32_t ring_bits, int64_t in, int64_t out);
 
-// The reference decoder. The rectangle is made of whole blocks, and `out` is oriented as stored.
+// The reference decoder. The rectangle is made of whole blocks. `out` is its transpose, so it
+// is [out, in] as a weight is.
 void trellis_decode(const Slab *slab, Rect stored, float *out, int64_t stride);
 
 // Fills in the state, the factors, and their product as the scale; but not the value.
@@ -81,27 +82,28 @@ SHARED uint32_t trellis_state(const uint8_t *tile, int32_t ring_bits, int32_t st
     return both >> (15 - last % 16) & 0xffff;
 }
 
-// Rounds to 11 significant bits, ties to even (Veltkamp's split). No codebook needs more of
-// float16's rules: all their values are in range, and those that are subnormal are exact.
+// Rounds to 11 significant bits, ties to even (Veltkamp's split, whose second product is exact).
+// No codebook needs more of float16's rules: all their values are in range, and those that are
+// subnormal are exact.
 RULE Reals codebook_rounded(Reals values) {
     const Reals lever = values * 8193.0F;
-    return lever - (lever - values);
+    return reals_fma(values, reals_of(-8192), lever);
 }
 
 // The float16 (high half AND 0x8fff) XOR 0x3b60, widened.
 RULE Reals codebook_half(Words hash) {
-    return reals_from_bits(((hash & 0x80000000) | (hash >> 3 & 0x01ffe000)) ^ 0x3f6c0000);
+    return reals_from_bits(((Words)((Ints)hash >> 3) & 0x81ffe000) ^ 0x3f6c0000);
 }
 
 RULE Reals codebook_sum_of_halves(Words hash) {
     return codebook_half(hash) + codebook_half(hash << 16);
 }
 
-// (1024 + the sum of the four bytes) x 887/131072 - 10.3828125
+// (1024 + the sum of the four bytes) x 887/131072 - 10.3828125, of which every step is exact.
 RULE Reals codebook_sum_of_bytes(Words hash) {
-    const Words pairs = (hash & 0x00ff00ff) + (hash >> 8 & 0x00ff00ff);
-    const Reals sum = reals_from_bits((((pairs >> 3) + (pairs << 13)) & 0x007fe000) | 0x44800000);
-    return sum * (887.0F / 131072) - 10.3828125F;
+    const float step = 887.0F / 131072;
+    return reals_fma(reals_from_ints(words_byte_sums(hash)), reals_of(step),
+                     reals_of(1024 * step - 10.3828125F));
 }
 
 RULE Reals codebook_value(Codebook codebook, bool in_e4m3, Words states) {
@@ -126,6 +128,6 @@ SHARED float trellis_col_factor(const Slab *slab, Position stored) {
            trellis_factor(slab, PLANE_COL_GAINS, stored);
 }
 
-RULE Reals trellis_scaled(Reals rotated, float row_factor, Reals col_factor) {
-    return rotated * (row_factor / TRELLIS_BLOCK) * col_factor;
+RULE Reals trellis_scaled(Reals rotated, Reals row_factor, Reals col_factor) {
+    return rotated * (row_factor / (float)TRELLIS_BLOCK) * col_factor;
 }

@@ -3,7 +3,7 @@
 //
 //   reals_min, reals_max     the second argument where the first is NaN
 //   magnitudes_min, _max     of values without a sign; a NaN counts as the largest
-//   reals_fma                a x b + c, fused where that is free: for sums, never for decoding
+//   reals_fma                a x b + c, fused where that is free: for sums, or where a x b is exact
 //   mask_less, mask_equal    false for NaN
 //   mask_no_bits             true for +0 alone
 //   mask_bits                a bit for each lane
@@ -15,6 +15,7 @@
 //   reals_sum, reals_largest across the lanes
 //   words_from_u8, _i8, _u16 load and widen
 //   words_store_u8           narrow and store
+//   words_byte_sums          of the four bytes of each word (the portable one is in real.h)
 //   words_of_eights          the first word in lanes 0 to 7, the second in any others
 //   reals_from_f16           the low half of each word
 //   reals_from_halves        float16

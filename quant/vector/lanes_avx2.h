@@ -107,6 +107,11 @@ RULE void words_store_u8(uint8_t *to, Words words) {
     _mm_storeu_si64(to, _mm_packus_epi16(halves, halves));
 }
 
+RULE Words words_byte_sums(Words words) {
+    const __m256i pairs = _mm256_maddubs_epi16((__m256i)words, _mm256_set1_epi8(1));
+    return (Words)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+}
+
 RULE Words words_of_eights(uint32_t first, uint32_t second) {
     (void)second;
     return words_of(first);

@@ -91,6 +91,11 @@ RULE void words_store_u8(uint8_t *to, Words words) {
     _mm_storeu_si128((__m128i_u *)to, _mm512_cvtepi32_epi8((__m512i)words));
 }
 
+RULE Words words_byte_sums(Words words) {
+    const __m512i pairs = _mm512_maddubs_epi16((__m512i)words, _mm512_set1_epi8(1));
+    return (Words)_mm512_madd_epi16(pairs, _mm512_set1_epi16(1));
+}
+
 RULE Words words_of_eights(uint32_t first, uint32_t second) {
     return (Words)_mm512_mask_blend_epi32(0xff00, (__m512i)words_of(first),
                                           (__m512i)words_of(second));

@@ -46,7 +46,7 @@ RULE void count_groups(int32_t group, const Unpacked *restrict unpacked, int64_t
             const int32_t code = 2 * pair + odd;
             const int64_t at = first * census->codes + code * LANES;
             const Words by_byte = (Words)(odd ? high_nibbles(sums) : low_nibbles(sums));
-            const Words counts = by_byte * 0x01010101 >> 24;
+            const Words counts = words_byte_sums(by_byte);
             census->totals[code] += counts;
             memcpy(census->counts + at, &counts, sizeof counts);
             reals_store(census->values + at, scaled_levels(unpacked, reals_of(census->levels[code]),

@@ -1,145 +1,182 @@
+// A vector holds values of one stored column, from rows DEPTH apart. Its lanes then find their
+// states at the same place in their rings, and the butterflies need no shuffles until the last
+// few, whose shuffles also put the column in order.
 #include "quant/vector/trellis.h"
 
 enum {
     TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE,
-    ARCS = 8, // the ring is cut into arcs of 32 steps, which are a tile's columns c and c + 8
-    ARC_STEPS = TRELLIS_STATES / ARCS,
-    ARC_HALVES_LIMIT = TRELLIS_RING_LIMIT / ARCS / 16,
-    ROW_VECTORS = TRELLIS_BLOCK / LANES,
+    DEPTH = TRELLIS_BLOCK / LANES,
+    RING_DEPTH = DEPTH < TRELLIS_TILE ? DEPTH : TRELLIS_TILE, // a lane's rows in one tile
+    HAND = DEPTH < LANES ? DEPTH : LANES,                     // the vectors that are dealt together
+    HALF_TILE = TRELLIS_TILE / 2,
+    RING_TURNS = DEPTH < TRELLIS_TILE, // whether two lanes share a tile
 };
 
-// Sixteen bits from the same place in each arc of a tile.
-typedef uint16_t Arcs __attribute__((vector_size(2 * ARCS)));
-
-// The states of a band: a block's row of tiles.
+// For each 16-bit half of a ring, the 32 bits that end with it.
 typedef struct {
-    _Alignas(64) uint16_t rows[TRELLIS_TILE][TRELLIS_BLOCK];
-} States;
+    Words windows[TRELLIS_RING_LIMIT / 16];
+} Rings;
 
-// Every arc is a whole number of halves, so a step has the same shift in all of them.
-RULE void unpack_states(const uint8_t *tiles, int32_t ring_bits, States *states) {
-    const int32_t arc_halves = ring_bits / ARCS / 16;
-    Arcs halves[1 + ARC_HALVES_LIMIT][TILES_ACROSS];
-    for (int32_t half = -1; half < arc_halves; half++) {
-        for (int32_t tile = 0; tile < TILES_ACROSS; tile++) {
-            Arcs arcs;
-#pragma GCC unroll 8
-            for (int32_t arc = 0; arc < ARCS; arc++)
-                arcs[arc] =
-                    trellis_half(tiles + tile * ring_bits / 8, ring_bits, arc * arc_halves + half);
-            halves[1 + half][tile] = arcs;
-        }
-    }
-    for (int32_t row = 0; row < TRELLIS_TILE; row++) {
-        for (int32_t col = 0; col < TRELLIS_TILE; col += ARCS) {
-            const int32_t last = trellis_window_end(ring_bits, trellis_step(row, col)) - 1;
-            for (int32_t tile = 0; tile < TILES_ACROSS; tile++) {
-                const Arcs arcs = halves[last / 16][tile] << 1 << last % 16 |
-                                  halves[last / 16 + 1][tile] >> (15 - last % 16);
-                memcpy(&states->rows[row][tile * TRELLIS_TILE + col], &arcs, sizeof arcs);
-            }
-        }
-    }
-}
+// One stored column of a block.
+typedef struct {
+    Reals rows[DEPTH];
+} Column;
 
-RULE Words load_states(const uint16_t *states) {
-    return words_from_u16((const uint8_t *)states);
-}
-
-// The butterflies between the lanes of one vector. Multiplying by 1 or -1 is exact, fused or not.
-RULE Reals hadamard_within(Reals values) {
-    static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const Words numbers = words_load((const uint8_t *)lanes);
-#pragma GCC unroll 4
-    for (int32_t bit = 0; bit < __builtin_ctz(LANES); bit++) {
-        Reals partners;
-#pragma GCC unroll 16
-        for (int32_t lane = 0; lane < LANES; lane++)
-            partners[lane] = values[lane ^ 1 << bit];
-        const Reals signs = reals_with_sign_of(reals_of(1), (Reals)(numbers << (31 - bit)));
-        values = reals_fma(values, signs, partners);
-    }
-    return values;
-}
-
-RULE void hadamard_between(Reals *vectors, int32_t count) {
-#pragma GCC unroll 5
-    for (int32_t apart = 1; apart < count; apart *= 2) {
-#pragma GCC unroll 32
-        for (int32_t i = 0; i < count; i++) {
-            if (i & apart)
-                continue;
-            const Reals a = vectors[i];
-            const Reals b = vectors[i + apart];
-            vectors[i] = a + b;
-            vectors[i + apart] = a - b;
-        }
-    }
-}
-
-RULE void rotate_rows_as(Codebook codebook, bool in_e4m3, const States *states, float *out,
-                         int64_t stride) {
-    for (int32_t row = 0; row < TRELLIS_TILE; row++) {
-        Reals vectors[ROW_VECTORS];
-#pragma GCC unroll 8
-        for (int32_t i = 0; i < ROW_VECTORS; i++)
-            vectors[i] = hadamard_within(
-                codebook_value(codebook, in_e4m3, load_states(&states->rows[row][i * LANES])));
-        hadamard_between(vectors, ROW_VECTORS);
-#pragma GCC unroll 32
-        for (int32_t i = 0; i < ROW_VECTORS; i++)
-            reals_store(out + row * stride + i * LANES, vectors[i]);
-    }
-}
-
-// A band's codebook values, times H.
-static void rotate_rows(const Scheme *scheme, const States *states, float *out, int64_t stride) {
-    const bool in_e4m3 = scheme->codebook_in_e4m3;
-    if (scheme->variant == CODEBOOK_MUL1)
-        rotate_rows_as(CODEBOOK_MUL1, in_e4m3, states, out, stride);
-    else if (scheme->variant == CODEBOOK_MCG)
-        rotate_rows_as(CODEBOOK_MCG, in_e4m3, states, out, stride);
-    else
-        rotate_rows_as(CODEBOOK_3INST, in_e4m3, states, out, stride);
-}
-
-// Loads a vector from each of `count` rows and applies the butterflies between them.
-RULE void rotate_down(Reals *vectors, int32_t count, const float *from, int64_t stride) {
-#pragma GCC unroll 16
-    for (int32_t i = 0; i < count; i++)
-        vectors[i] = reals_load(from + i * stride);
-    hadamard_between(vectors, count);
-}
-
-// The butterflies between rows 1 to 8 apart, while the band is still in the cache.
-static void rotate_band(float *out, int64_t stride) {
-    for (int32_t col = 0; col < TRELLIS_BLOCK; col += LANES) {
-        Reals vectors[TRELLIS_TILE];
-        rotate_down(vectors, TRELLIS_TILE, out + col, stride);
-#pragma GCC unroll 16
-        for (int32_t row = 0; row < TRELLIS_TILE; row++)
-            reals_store(out + row * stride + col, vectors[row]);
-    }
-}
+typedef struct {
+    Column columns[TILES_ACROSS][TRELLIS_TILE + 1]; // the spare one keeps tiles from aliasing
+} Block;
 
 typedef struct {
     float rows[TRELLIS_BLOCK], cols[TRELLIS_BLOCK];
 } Factors;
 
-// The butterflies between rows 16 to 64 apart, and the factors.
-static void finish_block(const Factors *restrict factors, float *restrict out, int64_t stride) {
-    enum { BANDS = TRELLIS_BLOCK / TRELLIS_TILE };
-    for (int32_t first = 0; first < TRELLIS_TILE; first++) {
-        for (int32_t col = 0; col < TRELLIS_BLOCK; col += LANES) {
-            Reals vectors[BANDS];
-            rotate_down(vectors, BANDS, out + first * stride + col, TRELLIS_TILE * stride);
+// The same word of the ring in each lane's tile. `pitch` leads to the tile below.
+RULE Words ring_words(const uint8_t *top, int64_t pitch, int32_t index) {
+    Words words;
+#pragma GCC unroll 16
+    for (int32_t lane = 0; lane < LANES; lane++)
+        words[lane] = load_u32(top + lane * DEPTH / TRELLIS_TILE * pitch + 4 * index);
+    return words;
+}
+
+RULE Words turned(Words words, Words next, Words turns) {
+    return RING_TURNS ? words << turns | next >> 1 >> (31 - turns) : words;
+}
+
+// A lane's ring is turned so that its first row stands in for the tile's.
+static void load_rings(const Slab *slab, Position first, Rings *restrict rings) {
+    const int32_t ring_bits = slab->scheme.planes[PLANE_CODES].bits;
+    const int32_t count = ring_bits / 32;
+    const uint8_t *top = trellis_tile_bytes(slab, first);
+    const int64_t pitch = slab->planes[PLANE_CODES].window.bytes;
+    Words turns;
+    for (int32_t lane = 0; lane < LANES; lane++)
+        turns[lane] = (uint32_t)trellis_window_end(
+            ring_bits, trellis_step(lane * DEPTH % TRELLIS_TILE, 0) - 1);
+    Words words = ring_words(top, pitch, 0);
+    Words before = turned(ring_words(top, pitch, count - 1), words, turns);
+    for (int32_t i = 0; i < count; i++) {
+        const Words next = ring_words(top, pitch, i + 1 < count ? i + 1 : 0);
+        const Words here = turned(words, next, turns);
+        rings->windows[2 * i] = before << 16 | here >> 16;
+        rings->windows[2 * i + 1] = before = here;
+        words = next;
+    }
+}
+
+// The states of one row in a tile's columns from `col` on, which is 0 or HALF_TILE. Neighbouring
+// columns are a whole number of halves apart, so they have the same shift.
+RULE void load_states(const Rings *rings, int32_t ring_bits, int32_t row, int32_t col,
+                      Words *states) {
+    const uint32_t last = (uint32_t)trellis_window_end(ring_bits, trellis_step(row, col)) - 1;
+    const int64_t apart = (uint32_t)ring_bits / HALF_TILE / 16;
+    const Words *window = rings->windows + last / 16;
 #pragma GCC unroll 8
-            for (int32_t band = 0; band < BANDS; band++) {
-                const int32_t row = first + band * TRELLIS_TILE;
-                reals_store(out + row * stride + col,
-                            trellis_scaled(vectors[band], factors->rows[row],
-                                           reals_load(factors->cols + col)));
-            }
+    for (int32_t i = 0; i < HALF_TILE; i++)
+        states[i] = window[i * apart] >> (15 - last % 16) & 0xffff;
+}
+
+// Multiplying by -1 is exact, and gives half of the work to the units that multiply.
+RULE void butterfly(Reals a, Reals b, Reals *sum, Reals *difference) {
+    *sum = a + b;
+    *difference = reals_fma(b, reals_of(-1), a);
+}
+
+// Depth first, which keeps the most in registers.
+RULE void hadamard_between(Reals *vectors, int32_t count) {
+#pragma GCC unroll 16
+    for (int32_t end = 2; end <= count; end += 2) {
+#pragma GCC unroll 5
+        for (int32_t apart = 1; apart < count; apart *= 2) {
+            if (end % (2 * apart))
+                continue;
+#pragma GCC unroll 16
+            for (int32_t i = end - apart; i < end; i++)
+                butterfly(vectors[i - apart], vectors[i], &vectors[i - apart], &vectors[i]);
+        }
+    }
+}
+
+// The codebook values of one ring in each lane, after the butterflies between a tile's columns.
+RULE void rotate_rings_as(Codebook codebook, bool in_e4m3, const Rings *restrict rings,
+                          int32_t ring_bits, int32_t first, Column *restrict columns) {
+    for (int32_t row = 0; row < RING_DEPTH; row++) {
+        Reals vectors[TRELLIS_TILE];
+#pragma GCC unroll 2
+        for (int32_t col = 0; col < TRELLIS_TILE; col += HALF_TILE) {
+            Words states[HALF_TILE];
+            load_states(rings, ring_bits, row, col, states);
+#pragma GCC unroll 8
+            for (int32_t i = 0; i < HALF_TILE; i++)
+                vectors[col + i] = codebook_value(codebook, in_e4m3, states[i]);
+        }
+        hadamard_between(vectors, TRELLIS_TILE);
+#pragma GCC unroll 16
+        for (int32_t col = 0; col < TRELLIS_TILE; col++)
+            columns[col].rows[first + row] = vectors[col];
+    }
+}
+
+static void rotate_rings(const Scheme *scheme, const Rings *rings, int32_t first, Column *columns) {
+    const int32_t ring_bits = scheme->planes[PLANE_CODES].bits;
+    if (scheme->codebook_in_e4m3)
+        rotate_rings_as((Codebook)scheme->variant, true, rings, ring_bits, first, columns);
+    else if (scheme->variant == CODEBOOK_MUL1)
+        rotate_rings_as(CODEBOOK_MUL1, false, rings, ring_bits, first, columns);
+    else if (scheme->variant == CODEBOOK_MCG)
+        rotate_rings_as(CODEBOOK_MCG, false, rings, ring_bits, first, columns);
+    else
+        rotate_rings_as(CODEBOOK_3INST, false, rings, ring_bits, first, columns);
+}
+
+// The butterflies between the same column of each tile.
+static void rotate_across(Block *block, int32_t col) {
+    for (int32_t row = 0; row < DEPTH; row++) {
+        Reals vectors[TILES_ACROSS];
+#pragma GCC unroll 8
+        for (int32_t tile = 0; tile < TILES_ACROSS; tile++)
+            vectors[tile] = block->columns[tile][col].rows[row];
+        hadamard_between(vectors, TILES_ACROSS);
+#pragma GCC unroll 8
+        for (int32_t tile = 0; tile < TILES_ACROSS; tile++)
+            block->columns[tile][col].rows[row] = vectors[tile];
+    }
+}
+
+// A round of dealing brings the lanes that are to meet into two vectors, and all the rounds
+// together are a transposition.
+RULE void hadamard_within(Reals *vectors) {
+#pragma GCC unroll 4
+    for (int32_t round = 0; round < __builtin_ctz(LANES); round++) {
+        Reals dealt[HAND];
+#pragma GCC unroll 4
+        for (int32_t pair = 0; pair < HAND / 2; pair++) {
+            const Reals a = vectors[2 * pair], b = vectors[2 * pair + 1];
+            butterfly(reals_deal(a, b, round, false), reals_deal(a, b, round, true), &dealt[pair],
+                      &dealt[pair + HAND / 2]);
+        }
+#pragma GCC unroll 8
+        for (int32_t i = 0; i < HAND; i++)
+            vectors[i] = dealt[i];
+    }
+}
+
+// The butterflies between rows, and the factors.
+static void finish_column(const Column *restrict column, const float *restrict row_factors,
+                          float col_factor, float *restrict out) {
+    Reals vectors[DEPTH];
+#pragma GCC unroll 32
+    for (int32_t row = 0; row < DEPTH; row++)
+        vectors[row] = column->rows[row];
+    hadamard_between(vectors, DEPTH);
+#pragma GCC unroll 8
+    for (int32_t first = 0; first < DEPTH; first += HAND) {
+        hadamard_within(vectors + first);
+#pragma GCC unroll 8
+        for (int32_t i = 0; i < HAND; i++) {
+            const int32_t row = i * TRELLIS_BLOCK / HAND + first;
+            reals_store(out + row, trellis_scaled(vectors[first + i], reals_load(row_factors + row),
+                                                  reals_of(col_factor)));
         }
     }
 }
@@ -172,45 +209,61 @@ static void load_factors(const Slab *slab, Position first, Factors *factors) {
     apply_plane(slab, PLANE_COL_GAINS, first, factors->cols);
 }
 
-static void store_states(const States *states, float *out, int64_t stride) {
-    for (int32_t row = 0; row < TRELLIS_TILE; row++)
-        for (int32_t col = 0; col < TRELLIS_BLOCK; col++)
-            out[row * stride + col] = states->rows[row][col];
-}
-
-static void store_scales(const Factors *factors, float *out, int64_t stride) {
-    for (int32_t row = 0; row < TRELLIS_BLOCK; row++)
-        for (int32_t col = 0; col < TRELLIS_BLOCK; col += LANES)
-            reals_store(out + row * stride + col,
-                        factors->rows[row] * reals_load(factors->cols + col));
-}
-
-static void decode_block(const Slab *slab, Position first, float *out, int64_t stride) {
-    const Scheme *scheme = &slab->scheme;
-    Factors factors;
-    load_factors(slab, first, &factors);
-    if (scheme->facet == FACET_SCALES) {
-        store_scales(&factors, out, stride);
-        return;
-    }
-    for (int32_t row = 0; row < TRELLIS_BLOCK; row += TRELLIS_TILE) {
-        States states;
-        unpack_states(trellis_tile_bytes(slab, (Position){first.row + row, first.col}),
-                      scheme->planes[PLANE_CODES].bits, &states);
-        if (scheme->facet == FACET_CODES) {
-            store_states(&states, out + row * stride, stride);
-        } else {
-            rotate_rows(scheme, &states, out + row * stride, stride);
-            rotate_band(out + row * stride, stride);
+static void store_values(const Slab *slab, Position first, float *out, int64_t stride) {
+    Block block;
+    for (int32_t tile = 0; tile < TILES_ACROSS; tile++) {
+        for (int32_t row = 0; row < DEPTH; row += RING_DEPTH) {
+            Rings rings;
+            load_rings(slab, (Position){first.row + row, first.col + tile * TRELLIS_TILE}, &rings);
+            rotate_rings(&slab->scheme, &rings, row, block.columns[tile]);
         }
     }
-    if (scheme->facet == FACET_VALUES)
-        finish_block(&factors, out, stride);
+    Factors factors;
+    load_factors(slab, first, &factors);
+    for (int32_t within = 0; within < TRELLIS_TILE; within++) {
+        rotate_across(&block, within);
+        for (int32_t tile = 0; tile < TILES_ACROSS; tile++) {
+            const int32_t col = tile * TRELLIS_TILE + within;
+            finish_column(&block.columns[tile][within], factors.rows, factors.cols[col],
+                          out + col * stride);
+        }
+    }
+}
+
+static void store_ring_states(const Slab *slab, Position first, float *out, int64_t stride) {
+    Rings rings;
+    load_rings(slab, first, &rings);
+    for (int32_t row = 0; row < RING_DEPTH; row++) {
+        Words states[TRELLIS_TILE];
+        for (int32_t col = 0; col < TRELLIS_TILE; col += HALF_TILE)
+            load_states(&rings, slab->scheme.planes[PLANE_CODES].bits, row, col, states + col);
+        for (int32_t col = 0; col < TRELLIS_TILE; col++)
+            for (int32_t lane = 0; lane < LANES; lane++)
+                out[col * stride + lane * DEPTH + row] = (float)states[col][lane];
+    }
+}
+
+static void store_states(const Slab *slab, Position first, float *out, int64_t stride) {
+    for (int32_t col = 0; col < TRELLIS_BLOCK; col += TRELLIS_TILE)
+        for (int32_t row = 0; row < DEPTH; row += RING_DEPTH)
+            store_ring_states(slab, (Position){first.row + row, first.col + col},
+                              out + col * stride + row, stride);
+}
+
+static void store_scales(const Slab *slab, Position first, float *out, int64_t stride) {
+    Factors factors;
+    load_factors(slab, first, &factors);
+    for (int32_t col = 0; col < TRELLIS_BLOCK; col++)
+        for (int32_t row = 0; row < TRELLIS_BLOCK; row += LANES)
+            reals_store(out + col * stride + row,
+                        reals_load(factors.rows + row) * factors.cols[col]);
 }
 
 void KERNEL(trellis_decode)(const Slab *slab, Rect stored, float *out, int64_t stride) {
+    static void (*const stores[])(const Slab *, Position, float *, int64_t) = {
+        [FACET_VALUES] = store_values, [FACET_SCALES] = store_scales, [FACET_CODES] = store_states};
     for (int64_t row = 0; row < stored.rows; row += TRELLIS_BLOCK)
         for (int64_t col = 0; col < stored.cols; col += TRELLIS_BLOCK)
-            decode_block(slab, (Position){stored.row + row, stored.col + col},
-                         out + row * stride + col, stride);
+            stores[slab->scheme.facet](slab, (Position){stored.row + row, stored.col + col},
+                                       out + col * stride + row, stride);
 }

@@ -151,16 +151,16 @@ TEST(layers_are_those_of_exllamav3) {
         uint8_t *bytes = known_layer(&slab, known, false);
         const Rect all = slab_stored_rect(&slab);
         float *values = decoded_by(&reference_kernels, &slab, all);
-        check_line(known, "row", values + (int64_t)number_at(known, "row") * all.cols, 1, all.cols);
-        check_line(known, "col", values + (int64_t)number_at(known, "col"), all.cols, all.rows);
+        check_line(known, "row", values + (int64_t)number_at(known, "row"), all.rows, all.cols);
+        check_line(known, "col", values + (int64_t)number_at(known, "col") * all.rows, 1, all.rows);
         slab.scheme.facet = FACET_CODES;
         float *codes = decoded_by(&reference_kernels, &slab, all);
         uint32_t crc = 0;
-        for (int64_t i = 0; i < all.rows * all.cols; i++)
-            crc = crc32_add(
-                crc,
-                f16_code(codebook_value((Codebook)slab.scheme.variant, false, (uint32_t)codes[i])),
-                2);
+        for (int64_t i = 0; i < all.rows * all.cols; i++) {
+            const uint32_t code = (uint32_t)codes[i % all.cols * all.rows + i / all.cols];
+            const float value = codebook_value((Codebook)slab.scheme.variant, false, code);
+            crc = crc32_add(crc, f16_code(value), 2);
+        }
         assert_crc(crc, known, "inner_f16/crc32");
         free(codes);
         free(values);
@@ -185,7 +185,7 @@ TEST(a_layer_with_gains_gives_the_output_of_escha) {
         float y[TRELLIS_BLOCK];
         for (int32_t col = 0; col < TRELLIS_BLOCK; col++) {
             for (int64_t row = 0; row < all.rows; row++)
-                bias[col] += x[row] * weights[row * all.cols + col];
+                bias[col] += x[row] * weights[col * all.rows + row];
             y[col] = (float)bias[col];
         }
         assert_near(relative_error(y, 1, expected, TRELLIS_BLOCK), 0, 2e-3);

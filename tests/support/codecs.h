@@ -6,7 +6,7 @@
 // A slab of a whole matrix whose bytes are the low bytes of a seeded Random. Free the result.
 uint8_t *random_slab(Slab *slab, const Scheme *scheme, uint64_t seed);
 
-// Decodes with the table's decoder for the slab's kind, into rows of `stored.cols`. Free it.
+// Decodes with the table's decoder for the slab's kind, into rows without gaps. Free it.
 float *decoded_by(const Kernels *kernels, const Slab *slab, Rect stored);
 
 // Every vector kernel gives the reference's bits for each facet, and writes nowhere else.
