@@ -18,8 +18,9 @@ SOME = 8
 MAIN_TARGETS = {"nvfp4": floors(4, times_ggml=20), "mxfp4:ocp": floors(4, times_ggml=20), "fp8": floors(4)}
 OTHER_TARGETS = ("nvfp4:four-over-six", "nvfp4:no-global", "mxfp4:mse", "mxfp4:noclip", "fp8:channel", "fp8:block",
                  "mxfp8", "mxfp6", "int8", "int4", "nf4", "e4m3", "bf16")
-# The formats, beside GGUF's, that have 4 or 8 bits an element.
-FOUR_OR_EIGHT = ("fp8", "mxfp4", "mxfp8", "nvfp4", "int", "gptq4", "gptq8", "awq", "mlx4", "bnb")
+# How the formats begin that have 4 or 8 bits an element.
+FOUR_OR_EIGHT = ("fp8", "mxfp4", "mxfp8", "nvfp4", "int", "gptq4", "gptq8", "awq", "mlx4", "bnb",
+                 "gguf-q4", "gguf-q8", "gguf-iq4", "gguf-mxfp4", "gguf-nvfp4")
 
 
 class PassRows:
@@ -140,7 +141,8 @@ class PassRows:
             self.section("main", "`compare` is against BF16 and `transcode` from it, unless a row says otherwise.",
                          self.main()),
             self.section("layouts", "Beside each is ggml on its most similar type.", self.formats(gguf=False)),
-            self.section("gguf", "Encoded by ggml if it is there, and otherwise random.", self.formats(gguf=True)),
+            self.section("gguf", "Encoded by ggml if it is there, and otherwise random. It is lent our sums and\n"
+                         "histogram, and does not count codes.", self.formats(gguf=True)),
             self.section("transcode", "The floor of a row that writes is still only reading.", self.transcode()),
             self.section("weights", "The commands that take one weight.", self.weights()),
             self.section("shapes", "Held to the targets of the main rows.", self.shapes()),

@@ -1,14 +1,15 @@
 """How fast ggml and PyTorch do a row's work, with their data already in memory."""
 import subprocess
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from clock import Clock
 from inputs import LAYER_ROWS, Inputs
 from sample import COLS
-from table import Failure
+from table import Cells, Failure, Row, Section, figure
 
+GGML_VERBS = ("own-decode", "decode", "stats", "compare", "trial")
 # The ggml type that is most like each format or target which ggml lacks.
 GGML_KIN = {
     "q2_k": ("gptq2",),
@@ -47,12 +48,22 @@ class Peers:
 
     def ggml_rate(self, work: Work) -> float:
         format = next((f"gguf-{name}" for name, kin in GGML_KIN.items() if work.format in kin), work.format)
-        if not (self.options.ggml and work.verb in ("stats", "compare", "trial") and self.inputs.ggml_knows(format)):
+        if not (self.options.ggml and work.verb in GGML_VERBS and self.inputs.ggml_knows(format)):
             return 0
         blocks, (halves,) = self.inputs.gguf(format, 1).path, self.inputs.one_layer("bf16").files()
         self.clock.once(self.clock.tool("ggml_peer", self.options.ggml, work.verb, self.inputs.block_types[format].id,
                                         self.options.threads, LAYER_ROWS, blocks, halves))
         return LAYER_ROWS * COLS / float(self.clock.printed.read_text())
+
+    def decoder(self, format: str) -> Cells:
+        own, ggml = (self.ggml_rate(Work(verb, format)) for verb in ("own-decode", "decode"))
+        return [figure(own / 1e9), figure(ggml / 1e9), figure(own / ggml)]
+
+    def section(self) -> Section:
+        return Section("decoders", "Only decoding, from memory, beside ggml's own decoder.",
+                       ("G values/s", "ggml", "× ggml"),
+                       [Row(format, partial(self.decoder, format))
+                        for format in self.inputs.block_types if self.inputs.ggml_knows(format)])
 
     @cached_property
     def torch(self) -> "subprocess.Popen[str]":

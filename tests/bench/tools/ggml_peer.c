@@ -1,6 +1,7 @@
-// ggml_peer LIBRARY stats|compare|trial ID THREADS ROWS BLOCKS BF16: prints the seconds that ggml
-// takes for a matrix in memory, which is the last ROWS x 4096 values of each of the two files.
-// ggml has no such sums, so it is lent our fastest.
+// ggml_peer LIBRARY WORK ID THREADS ROWS BLOCKS BF16: prints the seconds that ggml takes for a
+// matrix in memory, which is the last ROWS x 4096 values of each of the two files. ggml has no sums
+// or histogram, so it is lent our kernels for them. The work `own-decode` is ours, to set beside
+// it.
 #include <dlfcn.h>
 
 #include "model/analysis/parallel.h"
@@ -8,7 +9,9 @@
 #include "quant/super_block.h"
 #include "tests/bench/tools/tool.h"
 
-enum { COLS = 4096, ROWS_PER_TASK = 64, ROUNDS = 3 };
+enum { COLS = 4096, TASK_VALUES = 64 * COLS, ROUNDS = 3 };
+
+typedef enum { OWN_DECODE, DECODE, STATS, COMPARE, TRIAL } Work;
 
 typedef struct {
     size_t (*quantise)(int id, const float *from, void *to, int64_t start, int64_t rows,
@@ -16,8 +19,11 @@ typedef struct {
     void (*decode)(const void *from, float *to, int64_t count);
     void (*widen)(const void *from, float *to, int64_t count);
     const SuperBlockType *type;
-    bool compares, quantises;
-    const uint8_t *blocks, *bf16;
+    const Kernels *kernels;
+    Work work;
+    Slab slab;
+    const uint8_t *bf16;
+    uint32_t *keys; // for each thread
 } Peer;
 
 static void *symbol(void *library, const char *name) {
@@ -31,33 +37,49 @@ static int64_t bytes_of(const Peer *peer, int64_t values) {
     return values / peer->type->length * peer->type->bytes;
 }
 
-static void run_task(void *context, int64_t task, int32_t thread) {
-    (void)thread;
-    const Peer *peer = context;
-    const Kernels *kernels = kernels_best();
+static void add_run(const Peer *peer, int64_t at, Moments *moments, uint32_t *keys) {
     _Alignas(64) float values[RUN_VALUES + RUN_SLACK];
     _Alignas(64) float source[RUN_VALUES + RUN_SLACK];
     _Alignas(64) uint8_t encoded[2 * RUN_VALUES];
-    Moments moments = {0};
-    const int64_t first = task * ROWS_PER_TASK * COLS;
-    for (int64_t at = first; at < first + ROWS_PER_TASK * COLS; at += RUN_VALUES) {
-        if (peer->compares)
-            peer->widen(peer->bf16 + 2 * at, source, RUN_VALUES);
-        if (peer->quantises)
-            peer->quantise((int)peer->type->id, source, encoded, 0, 1, RUN_VALUES, NULL);
-        peer->decode(peer->quantises ? encoded : peer->blocks + bytes_of(peer, at), values,
-                     RUN_VALUES);
-        if (peer->compares)
-            kernels->compare(values, source, RUN_VALUES);
-        else
-            kernels->moments(values, RUN_VALUES, &moments);
+    if (peer->work == OWN_DECODE) {
+        const Rect run = {at / COLS, at % COLS, 1, RUN_VALUES};
+        peer->kernels->decode_super_block(&peer->slab, run, values, RUN_VALUES);
+        return;
     }
+    const bool compares = peer->work == COMPARE || peer->work == TRIAL;
+    if (compares)
+        peer->widen(peer->bf16 + 2 * at, source, RUN_VALUES);
+    if (peer->work == TRIAL)
+        peer->quantise((int)peer->type->id, source, encoded, 0, 1, RUN_VALUES, NULL);
+    peer->decode(peer->work == TRIAL ? encoded : peer->slab.bytes + bytes_of(peer, at), values,
+                 RUN_VALUES);
+    if (compares)
+        peer->kernels->compare(values, source, RUN_VALUES);
+    if (peer->work == STATS) {
+        peer->kernels->moments(values, RUN_VALUES, moments);
+        peer->kernels->count_keys(values, RUN_VALUES, keys);
+    }
+}
+
+static void run_task(void *context, int64_t task, int32_t thread) {
+    const Peer *peer = context;
+    Moments moments = {0};
+    for (int64_t at = task * TASK_VALUES; at < (task + 1) * TASK_VALUES; at += RUN_VALUES)
+        add_run(peer, at, &moments, peer->keys + (int64_t)thread * HISTOGRAM_KEYS);
+}
+
+static Work work_named(const char *name) {
+    static const char *const names[] = {"own-decode", "decode", "stats", "compare", "trial"};
+    for (int32_t work = 0; work < COUNT_OF(names); work++)
+        if (strcmp(name, names[work]) == 0)
+            return (Work)work;
+    errx(2, "there is no work called %s", name);
 }
 
 static uint8_t *last_bytes(const char *path, int64_t count) {
     int64_t size;
     const int file = open_or_exit(path, &size);
-    uint8_t *bytes = memory_aligned((size_t)count);
+    uint8_t *bytes = memory_aligned((size_t)count + SLAB_SLACK);
     read_or_exit(file, bytes, count, size - count);
     close(file);
     return bytes;
@@ -77,20 +99,23 @@ static void load_ggml(Peer *peer, const char *path) {
 
 int main(int argc, char **argv) {
     if (argc != 8)
-        errx(2, "usage: ggml_peer LIBRARY stats|compare|trial ID THREADS ROWS BLOCKS BF16");
-    Peer peer = {.type = super_block_type(strtol(argv[3], NULL, 10)),
-                 .compares = strcmp(argv[2], "stats") != 0,
-                 .quantises = strcmp(argv[2], "trial") == 0};
-    load_ggml(&peer, argv[1]);
+        errx(2, "usage: ggml_peer LIBRARY WORK ID THREADS ROWS BLOCKS BF16");
     Progress progress = {0};
     const Runner runner = {.threads = (int32_t)strtol(argv[4], NULL, 10), .progress = &progress};
     const int64_t rows = strtol(argv[5], NULL, 10);
-    peer.blocks = last_bytes(argv[6], bytes_of(&peer, rows * COLS));
-    peer.bf16 = last_bytes(argv[7], 2 * rows * COLS);
+    Peer peer = {.work = work_named(argv[2]),
+                 .type = super_block_type(strtol(argv[3], NULL, 10)),
+                 .kernels = kernels_best(),
+                 .bf16 = last_bytes(argv[7], 2 * rows * COLS),
+                 .keys = NEW(uint32_t, (int64_t)runner.threads * HISTOGRAM_KEYS)};
+    load_ggml(&peer, argv[1]);
+    const Scheme scheme = super_block_scheme(peer.type, rows, COLS);
+    slab_plan(&peer.slab, &scheme, (Rect){0, 0, rows, COLS});
+    peer.slab.bytes = last_bytes(argv[6], bytes_of(&peer, rows * COLS));
     double best = INFINITY;
     for (int32_t round = 0; round < ROUNDS; round++) {
         const double start = seconds_now();
-        parallel_for(&runner, rows / ROWS_PER_TASK, run_task, &peer);
+        parallel_for(&runner, rows * COLS / TASK_VALUES, run_task, &peer);
         best = fmin(best, seconds_now() - start);
     }
     printf("%.9f\n", best);
