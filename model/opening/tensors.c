@@ -51,12 +51,12 @@ static void report_duplicate(Checkpoint *checkpoint, const Tensor *used, const T
 static Tensor *settle_duplicate(Opening *opening, NameTable *entries, Tensor *earlier,
                                 Tensor *later) {
     const Shard *selected = indexed_shard(opening, entries, later->name);
-    const bool keeps_earlier = earlier->shard == selected && later->shard != selected;
+    const bool keeps_earlier = selected && earlier->shard == selected && later->shard != selected;
     Tensor *used = keeps_earlier ? earlier : later;
     Tensor *other = keeps_earlier ? later : earlier;
     other->weight = TENSOR_SHADOWED;
     report_duplicate(opening->checkpoint, used, other,
-                     used->shard == selected && other->shard != selected);
+                     selected && used->shard == selected && other->shard != selected);
     return used;
 }
 
