@@ -157,6 +157,25 @@ TEST(matrices_in_all) {
     expect("compare stacks stacks", 2, "65536000 matrices, over the limit of 4,000,000");
 }
 
+TEST(costly_expressions_in_a_config) {
+    const char *const expressions[] = {
+        text("((((%s){9}){9}){9}){9}", repeated("(.*)*", 100)), repeated("(\\\\b|a*)", 60),
+        repeated("([)]|^|a*)", 60), text("(%s)*", repeated("(|)", 60)),
+        text("%s%s", repeated("(^|$)", 2), repeated("(||||||||)", 14))};
+    Builder file = {0};
+    builder_random(&file, "q_proj.weight", "F8_E4M3", SHAPE(2, 2), 1);
+    builder_floats(&file, "q_proj.weight_scale", "F32", SCALAR, (float[]){1e-3F});
+    builder_write(&file, "regex/model.safetensors");
+    for (int32_t i = 0; i < COUNT_OF(expressions); i++) {
+        write_text("regex/config.json",
+                   text("{\"quantization_config\": {\"quant_method\": \"compressed-tensors\", "
+                        "\"config_groups\": {\"g\": {\"targets\": [\"Linear\"]}}, "
+                        "\"ignore\": [\"re:%sx\"]}}",
+                        expressions[i]));
+        expect("check regex --quick", 0, "Tested");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(safetensors_headers),
@@ -167,6 +186,7 @@ int main(void) {
         cmocka_unit_test(shard_numbers),
         cmocka_unit_test(huge_tensors_in_a_sparse_file),
         cmocka_unit_test(matrices_in_all),
+        cmocka_unit_test(costly_expressions_in_a_config),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

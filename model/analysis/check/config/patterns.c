@@ -9,7 +9,8 @@
 enum {
     REGEX_TEXT = 4096,
     REGEX_COUNT_LIMIT = 4096,
-    REPEAT_LIMIT = 4, // of repeats that regcomp expands, whose cost multiplies when they nest
+    COPY_LIMIT = 4,    // counts and inner anchors in an expression
+    CHOICE_LIMIT = 16, // groups and optional parts in each of its alternatives
     REGEX_EFFORT = 20,
     EFFORT_LIMIT = 40000000,
 };
@@ -65,20 +66,47 @@ void patterns_add(Patterns *patterns, const char *text, int32_t value) {
     name_table_add(&patterns->tails, arena_text(&patterns->arena, tail.text, tail.length), index);
 }
 
-// Whether the text at `at` repeats in a way that regcomp does by copying.
-static bool is_costly_repeat(const char *start, const char *at) {
-    return *at == '{' || (*at == '+' && at > start && strchr(")+*?}", at[-1]));
+// The bracket that closes a POSIX set; NULL if none does, or if it has a class inside.
+static const char *set_end(const char *open) {
+    const char *first = open + 1 + (open[1] == '^');
+    const char *end = strpbrk(first + (*first == ']'), "[]");
+    return end && *end == ']' ? end : NULL;
+}
+
+// regcomp copies what a count repeats and what follows an anchor, and is exponential in a loop
+// around choices. A config's real expressions are far simpler than any that this turns away.
+static bool is_cheap_regex(const char *posix) {
+    int32_t depth = 0; // the whole of it is in one group
+    int32_t copies = 0;
+    int32_t choices = 0;
+    for (const char *at = posix + 1; *at; at++) {
+        if (*at == '[' && !(at = set_end(at)))
+            return false;
+        if (*at == '\\') {
+            copies += at[1] == 'b';
+            at += at[1] != '\0';
+            continue;
+        }
+        const bool loops = strchr(")*+?}", *at) && at[1] && strchr("*+{", at[1]);
+        if (loops || (strchr("{,", *at) && strspn(at + 1, "0123456789") > 1))
+            return false;
+        depth += (*at == '(') - (*at == ')');
+        const bool starts = *at == '^' && strchr("(|", at[-1]);
+        const bool ends = *at == '$' && strchr("|)", at[1]);
+        copies += strchr("{^$", *at) && !(depth == 1 && (starts || ends));
+        choices = *at == '|' && depth == 1 ? 0 : choices + (strchr("(*?", *at) != NULL);
+        if (copies > COPY_LIMIT || choices > CHOICE_LIMIT || (depth < 1 && at[1]))
+            return false;
+    }
+    return true;
 }
 
 // Python's syntax as POSIX's, anchored at the start as re.match is. False for what POSIX lacks.
 static bool translate_regex(const char *python, char posix[REGEX_TEXT]) {
-    int32_t repeats = 0;
     bool in_set = false;
     char *out = stpcpy(posix, "^(");
     for (const char *at = python; *at; at++) {
-        repeats += is_costly_repeat(python, at);
-        const bool long_count = strchr("{,", *at) && strspn(at + 1, "0123456789") > 1;
-        if (repeats > REPEAT_LIMIT || long_count || out + 16 > posix + REGEX_TEXT)
+        if (out + 16 > posix + REGEX_TEXT)
             return false;
         if (at[0] == '\\' && at[1] == 'd') {
             out = stpcpy(out, in_set ? "0-9" : "[0-9]");
@@ -106,7 +134,8 @@ void patterns_add_regex(Patterns *patterns, const char *text, int32_t value) {
     char posix[REGEX_TEXT];
     regex_t *regex = ARENA_NEW(&patterns->arena, regex_t, 1);
     if (patterns->numbered.count + patterns->unnumbered.count < REGEX_COUNT_LIMIT &&
-        translate_regex(text, posix) && regcomp(regex, posix, REG_EXTENDED | REG_NOSUB) == 0)
+        translate_regex(text, posix) && is_cheap_regex(posix) &&
+        regcomp(regex, posix, REG_EXTENDED | REG_NOSUB) == 0)
         add_to_try(patterns, (Pattern){text, regex, value});
     else
         patterns->unsure = true;
