@@ -13,9 +13,10 @@ enum {
     NAME_LIMIT = 4096,          // bytes in a tensor's name
     TENSOR_LIMIT = 4000000,     // in a checkpoint; each value of metadata counts as one
     SHARD_LIMIT = 100000,
-    EXPERT_LIMIT = 1 << 16, // matrices in a stack
-    MATRIX_LIMIT = 4000000, // in a checkpoint; passes keep something for each
-    GGUF_ARRAY_KEPT = 256,  // entries; the rest of an array is skipped
+    EXPERT_LIMIT = 1 << 16,    // matrices in a stack
+    MATRIX_LIMIT = 4000000,    // in a checkpoint; passes keep something for each
+    GROUP_MAP_LIMIT = 1 << 20, // inputs; any slab under a map needs the scales of all its groups
+    GGUF_ARRAY_KEPT = 256,     // entries; the rest of an array is skipped
 };
 
 #define TENSOR_VALUE_LIMIT ((int64_t)1 << 42)

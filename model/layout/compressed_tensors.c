@@ -72,7 +72,7 @@ static bool add_group_map(Draft *draft) {
     const Tensor *map = draft_take(draft, "weight_g_idx");
     if (!map || draft->weight.problem)
         return false;
-    const int64_t count = min_i64(draft->weight.cols, 1 << 20);
+    const int64_t count = min_i64(draft->weight.cols, GROUP_MAP_LIMIT);
     int64_t *groups = NEW(int64_t, count);
     bool filled = draft_read(draft, map, count, groups);
     for (int64_t i = 0; i < count && filled; i++)

@@ -105,6 +105,8 @@ void draft_plane(Draft *draft, PlaneRole role, const Tensor *tensor, Plane plane
     if (!is_usable_type(tensor, role, &plane)) {
         draft_decline(draft, "%.100s is %s, which is not known in that role",
                       after_last(tensor->name, '.'), tensor->dtype);
+    } else if (role == PLANE_GROUPS && draft->weight.cols > GROUP_MAP_LIMIT) {
+        draft_decline(draft, "its group map is over the limit of 1,048,576 inputs");
     } else if (!add_exactly(scheme, draft->weight.matrices, role, tensor, plane)) {
         const int64_t rows = min_i64(scheme->planes[role].block_rows, scheme->rows);
         const int64_t cols = plane.flat ? scheme->planes[role].block_cols

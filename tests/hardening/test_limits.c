@@ -140,7 +140,12 @@ TEST(huge_tensors_in_a_sparse_file) {
     builder_sparse(&file, "experts.up", "BF16", SHAPE(huge, 1, 1));
     builder_sparse(&file, "experts.down.weight", "F8_E4M3", SHAPE(huge, 1, 1));
     builder_sparse(&file, "experts.down.weight_scale", "F32", SCALAR);
+    builder_sparse(&file, "mapped.qweight", "I32", SHAPE(huge / 64, 8));
+    builder_sparse(&file, "mapped.qzeros", "I32", SHAPE(huge / 128, 1));
+    builder_sparse(&file, "mapped.scales", "F16", SHAPE(huge / 128, 8));
+    builder_sparse(&file, "mapped.g_idx", "I32", SHAPE(huge / 8));
     builder_write(&file, "huge");
+    expect("block huge mapped.weight --at 0,0", 1, "limit of 1,048,576 inputs");
     expect("ls huge", 0, "limit of 65,536 matrices");
     expect("block huge tall.weight --at 68719476735,0", 0, "[68719476735,0]");
     expect("block huge wide.weight --at 0,137438953471", 0, "[0,137438953471]");
