@@ -5,6 +5,13 @@
 // Below this many values, sweeping a table of counts costs more than it saves.
 enum { FEWEST_TO_COUNT = 8192 };
 
+// In whole units, which the compiler vectorises.
+static void narrow(const float *restrict codes, int64_t count, uint8_t *restrict bytes) {
+    for (int64_t first = 0; first < count; first += RUN_UNIT)
+        for (int64_t i = 0; i < RUN_UNIT; i++)
+            bytes[first + i] = (uint8_t)codes[first + i];
+}
+
 static void count_codes(Workspace *workspace, const Slab *slab, uint64_t *codes) {
     const Plane *plane = &slab->scheme.planes[PLANE_CODES];
     if (slab_codes_are_dense(slab) && 8 % plane->bits == 0) {
@@ -17,9 +24,11 @@ static void count_codes(Workspace *workspace, const Slab *slab, uint64_t *codes)
     for (TileWalk walk = tile_walk(&raw); tile_walk_next(&walk);) {
         tile_decode(tile, workspace->kernels, &walk.decoder, walk.rect, walk.shape.stride,
                     &workspace->scratch);
+        uint8_t bytes[TILE_VALUES];
         for (int64_t row = 0; row < tile->rect.rows; row++)
-            for (int64_t col = 0; col < tile->rect.cols; col++)
-                codes[(uint8_t)tile->values[row * tile->stride + col]]++;
+            narrow(tile->values + row * tile->stride, tile->rect.cols,
+                   bytes + row * tile->rect.cols);
+        count_packed_codes(workspace->kernels, bytes, tile->rect.rows * tile->rect.cols, 8, codes);
     }
 }
 
