@@ -87,7 +87,7 @@ def modules(names: Iterable[str], parts: list[Part]) -> Tensors:
 def write_safetensors(folder: Path, tensors: Tensors, values: int, config: Config, shards: int = 1) -> Checkpoint:
     if config:
         (folder / "config.json").write_text(json.dumps(config))
-    places = {}
+    places: dict[str, str] = {}
     for index in range(shards):
         name = f"model-{index + 1:05}-of-{shards:05}.safetensors"
         share = tensors[index * len(tensors) // shards:(index + 1) * len(tensors) // shards]

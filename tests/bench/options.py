@@ -53,7 +53,7 @@ def parse(build: Path, arguments: list[str]) -> Options:
     add("--size", metavar="MIB", type=positive, default=FULL_SIZE,
         help="what a main row reads, with all other inputs in proportion (default: %(default)s)")
     add("--folder", type=Path, default=build / "bench/inputs",
-        help="where inputs are made, and kept for the next run (default: %(default)s)")
+        help="where inputs are made and kept: some 20 times --size, for all rows (default: %(default)s)")
     add("--threads", metavar="N", type=positive, default=len(os.sched_getaffinity(0)),
         help="for the program, the floor and the peers alike (default: %(default)s)")
     add("--rounds", metavar="N", type=positive, default=5,

@@ -6,8 +6,11 @@ from bisect import bisect
 from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
+from typing import TypeVar
 
 ROWS, COLS = 256, 4096
+
+Item = TypeVar("Item")
 
 
 def minifloat(exponent_bits: int, mantissa_bits: int, count: int) -> dict[float, int]:
@@ -51,7 +54,7 @@ def nearest(element: str, numbers: Sequence[float]) -> list[float]:
 
 
 def codes_of(element: str, numbers: Sequence[float]) -> bytes:
-    return bytes(map(ELEMENTS[element].get, nearest(element, numbers)))
+    return bytes(ELEMENTS[element][level] for level in nearest(element, numbers))
 
 
 @cache
@@ -71,8 +74,8 @@ def packed(codes: Sequence[int], bits: int) -> bytes:
                     for eight in eights)
 
 
-def transposed(items: Sequence, rows: int = ROWS) -> list:
-    cols = len(items) // rows
+def transposed(items: Sequence[Item]) -> list[Item]:
+    cols = len(items) // ROWS
     return [item for col in range(cols) for item in items[col::cols]]
 
 

@@ -53,8 +53,8 @@ class ScaleRows:
         def tree(model: Checkpoint) -> Timing:
             return min(time_to_tree(self.clock, model) for _ in range(2))
 
-        return Section("scale", f"Sparse files shaped like DeepSeek V4.1. A ratio may pass its target by {NOISE - 1:.0%} "
-                       "where it compares the program with itself.",
+        return Section("scale", "Sparse files shaped like DeepSeek V4.1, or tiny weights for commands that read data.\n"
+                       f"A ratio of the program to itself is allowed {NOISE - 1:.0%} for noise.",
                        ("ms", "base ms", "× base", "MiB", "base MiB", "Met", "Target"), [
             Row("ls", self.ls),
             Row("ls --json", partial(self.ls, "--json")),
