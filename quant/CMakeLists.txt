@@ -12,10 +12,9 @@ function(add_instruction_set name lanes)
     target_sources(quant PRIVATE $<TARGET_OBJECTS:quant_${name}>)
 endfunction()
 
-# Inlined and unrolled for every GGUF type, these take minutes to compile with a sanitizer.
+# Inlined and unrolled for every GGUF type, this takes minutes to compile with a sanitizer.
 if(QUANTSCOPE_SANITIZE)
-    set(unrolled vector/super_block_unpack.c)
-    set_source_files_properties(${unrolled} PROPERTIES
+    set_source_files_properties(vector/super_block_unpack.c PROPERTIES
         COMPILE_OPTIONS "-O0;-Dalways_inline=unused;-Dflatten=unused")
 endif()
 

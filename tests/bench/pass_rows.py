@@ -147,5 +147,6 @@ class PassRows:
             self.section("weights", "The commands that take one weight.", self.weights()),
             self.section("shapes", "Held to the targets of the main rows.", self.shapes()),
             self.section("cold", "The files leave the page cache before each run, the floor's too.", self.cold()),
-            self.section("models", "The checkpoints given with `--model`.", self.models()),
+            self.section("models", "Those given with `--model`. In a Hugging Face cache, `check` also hashes each\n"
+                         "file, which its target leaves out.", self.models()),
         ]
