@@ -1,6 +1,7 @@
 #include "tests/support/examination.h"
 
 #include "model/container/names.h"
+#include "model/reading.h"
 #include "tests/support/testing.h"
 
 static void keep_finding(void *context, const Finding *finding) {
@@ -16,6 +17,10 @@ const Examination *examine_path(const Specimen *specimen, const char *path) {
     const int32_t globs = specimen->glob != NULL;
     Selection selection =
         checkpoint_select(last.checkpoint, &specimen->glob, globs, specimen->expert);
+    Error error;
+    for (int64_t i = 0; specimen->reading && i < selection.count; i++)
+        assert_true(
+            checkpoint_read_as(last.checkpoint, selection.weights[i], specimen->reading, &error));
     Checkpoint *reference = specimen->reference ? open_checkpoint(specimen->reference) : NULL;
     Pairing *pairing =
         reference ? pairing_create(&(PairingRequest){last.checkpoint, reference, &selection,

@@ -69,6 +69,7 @@ typedef struct {
     const char *excluded;  // a module to add to the list of plain ones, or NULL
     const char *reference; // a path for examine to compare with, or NULL
     const char *glob;      // for examine to select by, or NULL
+    const char *reading;   // for examine to apply to the selection, or NULL
     int64_t expert;
     bool quick;
 } Specimen;

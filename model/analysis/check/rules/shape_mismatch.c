@@ -6,12 +6,25 @@
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 
-// The scales that lie down and across a matrix, as the weight is oriented.
-static Position scale_grid(const Weight *weight) {
-    if (weight->scheme->planes[PLANE_SCALES].grouped)
-        return (Position){weight->rows, group_count(weight)};
+// The scales that lie down and across a matrix. A reading may have turned it.
+static Position scale_grid(const Weight *weight, bool turned) {
+
     const Rect block = scheme_block_at(weight->scheme, (Position){0, 0});
-    return (Position){ceil_div(weight->rows, block.rows), ceil_div(weight->cols, block.cols)};
+    if (weight->scheme->planes[PLANE_SCALES].grouped)
+        return (Position){turned ? weight->cols : weight->rows, group_count(weight)};
+    const Position grid = {ceil_div(weight->rows, block.rows), ceil_div(weight->cols, block.cols)};
+    return turned ? (Position){grid.col, grid.row} : grid;
+}
+
+static Position declared_grid(const Weight *weight, const Recipe *recipe, bool turned) {
+    return (Position){ceil_div(turned ? weight->cols : weight->rows, recipe->block_rows),
+                      ceil_div(turned ? weight->rows : weight->cols, recipe->block_cols)};
+}
+
+static bool grid_fits(const Weight *weight, const Recipe *recipe, bool turned) {
+    const Position stored = scale_grid(weight, turned);
+    const Position declared = declared_grid(weight, recipe, turned);
+    return stored.row == declared.row && stored.col == declared.col;
 }
 
 static void check_blocks(Checker *checker, Record *record) {
@@ -22,11 +35,10 @@ static void check_blocks(Checker *checker, Record *record) {
         recipe->bits != scheme_code_bits(weight->scheme) ||
         (checker->claims.mixed_widths && !strcmp(weight->format, "mxfp8")))
         return;
-    const Position stored = scale_grid(weight);
-    const Position declared = {ceil_div(weight->rows, recipe->block_rows),
-                               ceil_div(weight->cols, recipe->block_cols)};
-    if (stored.row == declared.row && stored.col == declared.col)
+    if (grid_fits(weight, recipe, false) || grid_fits(weight, recipe, true))
         return;
+    const Position stored = scale_grid(weight, false);
+    const Position declared = declared_grid(weight, recipe, false);
     record_mark(record, weight_matrices(weight, -1), MATRIX_BROKEN);
     report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
            at_tensor(weight->parts[PLANE_SCALES]),

@@ -99,6 +99,13 @@ static const Finding *assert_misread(const Specimen *specimen, const char *modul
     return finding;
 }
 
+static void assert_misread_until_told(Specimen *specimen, const char *module, const char *reading) {
+    assert_misread(specimen, module, reading);
+    specimen->glob = specimen_weight(specimen, module);
+    specimen->reading = reading;
+    assert_silent(examine(specimen));
+}
+
 TEST(nibbles_scales_and_global_scales_alone_and_together) {
     for (SpecimenKind kind = AS_BF16; kind < AS_COUNT; kind++) {
         const SpecimenLayout *layout = &specimen_layouts[kind];
@@ -125,10 +132,11 @@ TEST(nibbles_scales_and_global_scales_alone_and_together) {
             }
             const char *direction =
                 kind == AS_COMPRESSED_NVFP4 ? ",global=multiply" : ",global=divide";
-            assert_misread(specimen, module,
-                           text("%s%s%s", faults & 1 ? ",nibbles=high-first" : "",
-                                faults & 2 ? ",scales=swizzled" : "", faults & 4 ? direction : "") +
-                               1);
+            assert_misread_until_told(specimen, module,
+                                      text("%s%s%s", faults & 1 ? ",nibbles=high-first" : "",
+                                           faults & 2 ? ",scales=swizzled" : "",
+                                           faults & 4 ? direction : "") +
+                                          1);
         }
     }
 }
@@ -152,7 +160,7 @@ TEST(orders_of_rows) {
         const bool also_nibbles = specimen->layout->nibbles && random_below(&chance, 2);
         if (also_nibbles)
             swap_nibbles(specimen_codes(specimen, module)->bytes, MATRIX_VALUES / 2);
-        assert_misread(
+        assert_misread_until_told(
             specimen, module,
             text("%s%s", also_nibbles ? "nibbles=high-first," : "", orders[order].reading));
     }
@@ -175,7 +183,7 @@ TEST(a_lost_codebook_marker) {
     const char *module = specimen_module(specimen, &chance);
     specimen_refer(specimen, NULL, NULL);
     specimen_piece(specimen, module, ".mcg")->name = NULL;
-    assert_misread(specimen, module, "codebook=mcg");
+    assert_misread_until_told(specimen, module, "codebook=mcg");
 }
 
 TEST(asymmetric_zero_points_of_the_other_version) {
@@ -187,7 +195,7 @@ TEST(asymmetric_zero_points_of_the_other_version) {
     specimen_refer(specimen, NULL, NULL);
     for (int64_t i = 0; i < zeros->size; i++)
         zeros->bytes[i] += 0x11;
-    assert_misread(specimen, module, "zeros=v2");
+    assert_misread_until_told(specimen, module, "zeros=v2");
 }
 
 TEST(one_expert_of_a_stack) {
