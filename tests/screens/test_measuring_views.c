@@ -1,5 +1,6 @@
 // The histogram and transcode views, and the passes behind them.
 #include "tests/support/builder.h"
+#include "tests/support/emulation.h"
 #include "tests/support/program.h"
 #include "tests/support/screen.h"
 #include "tests/support/testing.h"
@@ -68,10 +69,16 @@ TEST(keys_act_while_a_pass_runs_and_escape_cancels_it) {
 }
 
 TEST(the_header_names_the_device_and_follows_a_switch) {
-    screen_start(130, 36, "quantscope %s", tiny_model());
+    emulate("cuda", "");
+    screen_start(130, 36, "quantscope %s --weight " DOWN_PROJ, tiny_model());
+    screen_wait("[0,0] = ");
     screen_wait("auto (");
     screen_keys("d hip:99 Enter");
     screen_wait("hip:99 is not available");
+    screen_keys("d cuda Enter");
+    screen_wait("headers   cuda");
+    screen_keys("t");
+    assert_contains(screen_wait("2.58%"), "mxfp4");
     screen_keys("d cpu Enter");
     screen_wait("headers   cpu");
     screen_quit();

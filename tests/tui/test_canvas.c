@@ -102,7 +102,8 @@ static void draw_everything(Area area) {
     pen_right(&pen, 9, STYLE_PLAIN, text);
     pen_bar(&pen, 9, STYLE_PLAIN, INFINITY);
     pen = pen_next(&area);
-    pen_legend(&pen, RAMP_ERROR, 9, "low", text);
+    pen_shades(&pen, RAMP_ERROR, 0.5, NAN);
+    pen_swatch(&pen, RAMP_ERROR, 1, text);
 }
 
 TEST(nothing_is_drawn_outside_an_area_of_any_size) {
