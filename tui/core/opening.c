@@ -114,7 +114,7 @@ static void adopt(Browser *browser, Session *session, bool is_same) {
     browser_reset_views(browser);
     browser->place = is_same ? same_place(&browser->place, session) : first_place(session);
     browser->scope = is_same ? same_scope(&browser->scope, session) : (Scope){0};
-    if (!is_same || session->source.reference != old->source.reference)
+    if (!old || !is_same || session->source.reference != old->source.reference)
         browser->gauge = session->reference ? GAUGE_REFERENCE : GAUGE_NONE;
     if (old) {
         Retired *retired = ARENA_NEW(&browser->arena, Retired, 1);

@@ -72,7 +72,8 @@ static void draw_title(Browser *browser, Pen pen, const Job *job) {
     const Transcode *view = state_of(browser);
     const Survey *survey = job->result;
     const Scope scope = transcode_scope(browser);
-    Pen reaches = pen_take_right(&pen, has_subtree(browser) ? 24 : 15);
+    Pen reaches = pen_take_right(&pen, has_subtree(browser) ? 25 : 16);
+    pen_skip(&reaches, 1);
     pen_choice(&reaches, "weight", view->reach == REACH_WEIGHT);
     if (has_subtree(browser))
         pen_choice(&reaches, "subtree", view->reach == REACH_SUBTREE);

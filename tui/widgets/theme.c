@@ -104,13 +104,16 @@ int32_t theme_ramp_colour(Ramp ramp, double share) {
     return colours[lround(fmax(0, fmin(1, along)) * (COUNT_OF(signs) - 1))];
 }
 
+static int32_t cube_level(int32_t step) {
+    return step > 0 ? 55 + 40 * step : 0;
+}
+
 // As 0xRRGGBB, for the colour cube and the greys.
 static int32_t rgb_of(int32_t colour) {
-    static const int32_t levels[] = {0, 95, 135, 175, 215, 255};
     if (colour >= 232)
         return (8 + 10 * (colour - 232)) * 0x010101;
     const int32_t cube = colour - 16;
-    return levels[cube / 36] << 16 | levels[cube / 6 % 6] << 8 | levels[cube % 6];
+    return cube_level(cube / 36) << 16 | cube_level(cube / 6 % 6) << 8 | cube_level(cube % 6);
 }
 
 Ink theme_ramp_ink(Ramp ramp, double share) {
