@@ -116,19 +116,21 @@ TEST(what_cannot_run_exits_2_and_says_why) {
 }
 
 TEST(common_options_go_before_or_after_the_arguments) {
-    static const char *const commands[] = {"",
-                                           "ls packed",
-                                           "stats packed",
-                                           "compare packed plain",
-                                           "check packed",
-                                           "devices",
-                                           "block packed " DOWN " --at 0,0",
-                                           "transcode packed --to fp8",
-                                           "matmul packed " DOWN " --input ones"};
+    const char *const commands[] = {
+        "packed",
+        "ls packed",
+        "stats packed",
+        "compare packed plain",
+        "check packed",
+        "devices",
+        "transcode packed --to fp8",
+        text("block packed %s --at 0,0", DOWN),
+        text("matmul packed %s --input ones", DOWN),
+    };
     const char *options = "--json --match '*' --match x --expert 0 --read-as scales=linear "
                           "--device cpu --threads 3";
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
-        const char *command = i ? commands[i] : "packed";
+        const char *command = commands[i];
         const Outcome before = shell("quantscope %s %s", options, command);
         assert_non_null(before.json);
         assert_string_equal(shell("quantscope %s %s", command, options).out, before.out);

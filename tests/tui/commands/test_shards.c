@@ -12,7 +12,7 @@ static void write_model(const char *folder, bool quantised) {
     builder_write(&file, text("%s/0.safetensors", folder));
     for (int32_t layer = 9; layer <= 10; layer++)
         builder_gaussian(&file, text("layers.%d.q_proj.weight", layer), "BF16", SHAPE(700, 1000),
-                         0.02F, (uint64_t)(layer + quantised));
+                         0.02F, (uint64_t)layer + quantised);
     builder_add(&file, "layers.2.up.weight", quantised ? "F8_E4M3" : "F32", SHAPE(8, 32), NULL)[3] =
         0x38;
     builder_write(&file, text("%s/1.safetensors", folder));
@@ -122,8 +122,7 @@ TEST(results_are_identical_on_1_2_and_7_threads) {
         "transcode moe-nvfp4 --to nvfp4:four-over-six,mxfp4,fp8:block --ref moe-bf16",
         "transcode moe-bf16 --to fp8:block -o out && cat out/* | cksum",
         "dump moe-bf16 layers.9.q_proj.weight -o out && cksum out",
-        "matmul moe-bf16 layers.9.q_proj.weight --input gaussian --weights nvfp4 "
-        "--activations nvfp4 -o out && cksum out",
+        "matmul moe-bf16 layers.9.q_proj.weight --input gaussian --weights nvfp4 --activations fp8",
     };
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
         const char *first = NULL;

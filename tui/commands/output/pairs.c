@@ -6,7 +6,7 @@ enum { CONVENTIONS_SHOWN = 12, UNMATCHED_SHOWN = 20 }; // JSON has them all
 
 void print_conventions(const Pairing *pairing) {
     NameTable seen = {0};
-    const Pair *examples[CONVENTIONS_SHOWN];
+    const Pair *examples[CONVENTIONS_SHOWN] = {0};
     int64_t counts[CONVENTIONS_SHOWN + 1] = {0}; // the last is for all the rest
     for (int64_t i = 0; i < pairing->pair_count; i++) {
         const Pair *pair = &pairing->pairs[i];
@@ -18,7 +18,7 @@ void print_conventions(const Pairing *pairing) {
             examples[slot] = pair;
     }
     name_table_free(&seen);
-    for (int32_t i = 0; i < CONVENTIONS_SHOWN && counts[i]; i++) {
+    for (int32_t i = 0; i < CONVENTIONS_SHOWN && examples[i]; i++) {
         const Pair *pair = examples[i];
         print_fact(i ? "" : "By convention", "%s: %s", label_tally(counts[i], "weight").text,
                    pair->convention);
