@@ -22,7 +22,7 @@ static void add_member(Opening *opening, NameTable *seen, const char *path, bool
     if (name_table_add(seen, path, opening->member_count) < opening->member_count)
         return;
     RESERVE(opening->members, opening->member_count, opening->member_capacity);
-    opening->members[opening->member_count++] = (Member){path, asked};
+    opening->members[opening->member_count++] = (Member){.path = path, .asked = asked};
 }
 
 static bool use_index(Opening *opening, const char *name, Findings *findings) {

@@ -73,10 +73,8 @@ static int64_t module_at(Grouping *grouping, Span path) {
         return grouping->last;
     const char *kept = arena_text(&grouping->opening->scratch, path.text, path.length);
     grouping->last = name_table_add(&grouping->paths, kept, modules->count);
-    if (grouping->last == modules->count) {
-        RESERVE(modules->items, modules->count, modules->capacity);
+    if (grouping->last == modules->count)
         modules->items[modules->count++] = (Module){.path = kept};
-    }
     return grouping->last;
 }
 
@@ -118,6 +116,7 @@ Modules modules_of(Opening *opening) {
     const int64_t count = checkpoint->tensor_count + opening->lost_count;
     ModulePart *parts = NEW(ModulePart, count);
     int64_t *homes = NEW(int64_t, count);
+    grouping.modules.items = NEW(Module, count);
     name_table_reserve(&grouping.paths, count / 2);
     for (int64_t i = 0; i < opening->lost_count; i++)
         name_table_add(&grouping.lost, opening->lost[i].name, i);
@@ -131,8 +130,7 @@ Modules modules_of(Opening *opening) {
             tensor && tensor->weight == TENSOR_SHADOWED ? -1 : module_at(&grouping, split.path);
     }
     adopt_bare_weights(&grouping, parts, homes, count);
-    if (grouping.modules.items)
-        distribute(&grouping.modules, parts, homes, count);
+    distribute(&grouping.modules, parts, homes, count);
     name_table_free(&grouping.paths);
     name_table_free(&grouping.lost);
     free(parts);

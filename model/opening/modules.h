@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     Module *items;
-    int64_t count, capacity;
+    int64_t count;
     ModulePart *parts; // of all the modules
 } Modules;
 

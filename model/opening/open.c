@@ -1,51 +1,8 @@
 #include <inttypes.h>
 
-#include "model/analysis/parallel.h"
 #include "model/container/limits.h"
 #include "model/container/names.h"
 #include "model/opening/opening.h"
-
-static int64_t values_in(const cJSON *json) {
-    int64_t count = 0;
-    for (; json; json = json->next)
-        count += 1 + values_in(json->child);
-    return count;
-}
-
-// Each file is within the limits, but links and an index can name one file any number of times.
-static bool headers_fit(const Opening *opening) {
-    return opening->header_bytes <= ALL_HEADERS_LIMIT && opening->header_entries <= TENSOR_LIMIT;
-}
-
-static void read_header(void *context, int64_t index, int32_t thread) {
-    (void)thread;
-    Opening *opening = context;
-    Shard *shard = &opening->checkpoint->shards[index];
-    Header *header = &opening->headers[index];
-    if (!headers_fit(opening))
-        return;
-    header_read(header, shard, opening->members[index].path);
-    opening->header_bytes += header->bytes_read;
-    opening->header_entries += header->count + values_in(shard->metadata);
-    shard->asked = opening->members[index].asked;
-}
-
-static bool read_headers(Opening *opening, int32_t threads, Error *error) {
-    const int64_t count = opening->member_count;
-    Progress progress = {0};
-    const Runner runner = {(int32_t)max_i64(min_i64(threads, count), 1), NULL, &progress};
-    opening->checkpoint->shards = NEW(Shard, count);
-    opening->checkpoint->shard_count = count;
-    opening->headers = NEW(Header, count);
-    parallel_for(&runner, count, read_header, opening);
-    if (headers_fit(opening))
-        return true;
-    for (int64_t i = 0; i < count; i++)
-        header_free(&opening->headers[i]);
-    return error_set(error,
-                     "the headers of %s are over the limit of 512 MiB or 4,000,000 entries in all",
-                     opening->checkpoint->name);
-}
 
 // `tensors` are the shard's own.
 static void report_shortfall(Checkpoint *checkpoint, const Tensor *tensors, int64_t count,
@@ -160,7 +117,7 @@ Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_
     const bool read = choose_members(&opening, paths, path_count, error) &&
                       read_headers(&opening, threads, error);
     if (read) {
-        gather_tensors(&opening);
+        index_tensors(&opening);
         check_split(checkpoint);
         load_settings(&opening);
         recognise_weights(&opening);
@@ -174,7 +131,6 @@ Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_
         checkpoint = NULL;
     }
     free(opening.members);
-    free(opening.headers);
     index_free(&opening.index);
     free(opening.lost);
     arena_free(&opening.scratch);

@@ -8,6 +8,7 @@
 typedef struct {
     const char *path;
     bool asked;
+    bool incomplete; // its header may hide some tensors
 } Member;
 
 // A tensor that the index promises in vain.
@@ -23,8 +24,6 @@ typedef struct {
     ShardIndex index;       // empty if there is none
     const char *index_name; // NULL if there is none
     int64_t *shard_of_file; // for each of the index's files
-    Header *headers;
-    _Atomic int64_t header_bytes, header_entries; // in those read so far
     LostTensor *lost;
     int64_t lost_count, lost_capacity;
     const Shard *unreadable; // the first whose tensors are not all known
@@ -37,8 +36,11 @@ enum { TENSOR_SHADOWED = -2 };
 // Sets the members, the index, and the checkpoint's name, folder and `partial`.
 bool choose_members(Opening *opening, const char *const *paths, int32_t path_count, Error *error);
 
-// Moves the headers' tensors and findings into the checkpoint, and holds them against the index.
-void gather_tensors(Opening *opening);
+// Opens the shards, and gives the checkpoint their tensors and findings.
+bool read_headers(Opening *opening, int32_t threads, Error *error);
+
+// Names the tensors, chooses among copies, and holds them against the index.
+void index_tensors(Opening *opening);
 
 // Fills the table of tensor names afresh.
 void name_unshadowed(Checkpoint *checkpoint);

@@ -1,23 +1,10 @@
-// From the shards' headers to one table of tensors, held against the index.
+// One table of the shards' tensors, held against the index.
 #include <inttypes.h>
 
 #include "model/container/names.h"
 #include "model/opening/opening.h"
 
 enum { RUNS_FOLLOWED = 4 };
-
-static void take_header(Opening *opening, Header *header) {
-    Checkpoint *checkpoint = opening->checkpoint;
-    for (int64_t i = 0; i < header->count; i++)
-        checkpoint->tensors[checkpoint->tensor_count++] = header->tensors[i];
-    arena_adopt(&checkpoint->arena, &header->names);
-    for (int64_t i = 0; i < header->findings.count; i++)
-        findings_add(&checkpoint->findings, header->findings.items[i], "%s",
-                     header->findings.items[i].message);
-    if (header->incomplete && !opening->unreadable)
-        opening->unreadable = header->shard;
-    header_free(header);
-}
 
 static const Shard *shard_of_entry(const Opening *opening, const IndexEntry *entry) {
     return entry->file < 0 ? NULL
@@ -151,7 +138,7 @@ static void check_index(Opening *opening) {
             listed[found - checkpoint->tensors] = true;
         else
             add_lost(opening, (LostTensor){entry->tensor, promised});
-        if (promised && (!found || found->shard != promised) && !opening->headers[place].incomplete)
+        if (promised && (!found || found->shard != promised) && !opening->members[place].incomplete)
             report_misplaced(opening, entry->tensor, promised, found);
     }
     for (int64_t i = 0; i < checkpoint->tensor_count; i++)
@@ -160,14 +147,8 @@ static void check_index(Opening *opening) {
     free(listed);
 }
 
-void gather_tensors(Opening *opening) {
+void index_tensors(Opening *opening) {
     Checkpoint *checkpoint = opening->checkpoint;
-    int64_t count = 0;
-    for (int64_t i = 0; i < checkpoint->shard_count; i++)
-        count += opening->headers[i].count;
-    checkpoint->tensors = NEW(Tensor, count);
-    for (int64_t i = 0; i < checkpoint->shard_count; i++)
-        take_header(opening, &opening->headers[i]);
     name_tensors(opening);
     if (opening->index_name)
         check_index(opening);

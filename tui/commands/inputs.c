@@ -105,22 +105,19 @@ static bool check_expert(Invocation *invocation) {
 
 static void apply_reading(Invocation *invocation, const char *reading) {
     const Selection *selection = &invocation->selection;
-    const Weight *first = NULL;
     Error first_reason;
     Error reason;
     int64_t left = 0;
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *weight = selection->weights[i];
-        if (!checkpoint_read_as(invocation->checkpoint, weight, reading, &reason) && !left++) {
-            first = weight;
+        if (!checkpoint_read_as(invocation->checkpoint, weight, reading, &reason) && !left++)
             first_reason = reason;
-        }
     }
     if (left == 1)
-        print_notice("note: --read-as leaves %s as it is: %s", first->name, first_reason.message);
+        print_notice("note: %s, so it stays as it is", first_reason.message);
     else if (left > 1)
-        print_notice("note: --read-as leaves %s weights as they are, such as %s: %s",
-                     text_integer(left).text, first->name, first_reason.message);
+        print_notice("note: --read-as leaves %s weights as they are. For one, %s",
+                     text_integer(left).text, first_reason.message);
 }
 
 static bool pair_up(Invocation *invocation) {
