@@ -9,7 +9,7 @@
      sizeof(BandTally) % 65536)
 #define BACKEND_SYMBOL "quantscope_backend" // a function that returns the Backend
 
-enum { MARK_COUNT = 2 };
+constexpr int32_t MARK_COUNT = 2;
 
 typedef enum {
     TROUBLE_NONE,
@@ -43,10 +43,10 @@ typedef struct {
     Outcome (*count_cards)(int32_t *count);
     Outcome (*enter_card)(int32_t card, CardFacts *facts); // sets the runtime up there
     void (*leave_card)(int32_t card); // frees what the runtime holds there; no stream may be left
-    Stream *(*stream_create)(int32_t card); // NULL only if the host is out of memory
+    Stream *(*stream_create)(int32_t card); // nullptr only if the host is out of memory
     void (*stream_destroy)(Stream *stream);
     void (*stream_adopt)(Stream *stream); // a thread calls this before it uses another's stream
-    uint8_t *(*allocate)(Stream *stream, MemoryKind kind, int64_t size); // NULL on failure
+    uint8_t *(*allocate)(Stream *stream, MemoryKind kind, int64_t size); // nullptr on failure
     void (*release)(MemoryKind kind, uint8_t *bytes);
     void (*upload)(Stream *stream, uint8_t *to, const uint8_t *pinned, int64_t size);
     void (*download)(Stream *stream, uint8_t *pinned, const uint8_t *from, int64_t size);

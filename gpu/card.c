@@ -18,8 +18,8 @@ static const struct {
     [VENDOR_EMULATED] = {"emulated", "emulated", "a C++ compiler"},
 };
 
-__attribute__((format(printf, 3, 4))) static bool refuse(Reason *reason, Trouble trouble,
-                                                         const char *format, ...) {
+[[gnu::format(printf, 3, 4)]] static bool refuse(Reason *reason, Trouble trouble,
+                                                 const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason->text, sizeof reason->text, format, arguments);
@@ -62,20 +62,20 @@ static const Backend *load_backend(Vendor vendor, Reason *reason) {
         refuse(reason, TROUBLE_NO_DRIVER,
                "this build has no %s plug-in; build it with %s installed", vendors[vendor].name,
                vendors[vendor].toolkit);
-        return NULL;
+        return nullptr;
     }
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!plugin) {
         refuse(reason, TROUBLE_NO_DRIVER, "the %s runtime cannot be loaded (%s)",
                vendors[vendor].maker, dlerror());
-        return NULL;
+        return nullptr;
     }
     const Backend *(*backend)(void) = dlsym(plugin, BACKEND_SYMBOL);
     if (backend && backend()->abi == BACKEND_ABI)
         return backend();
     refuse(reason, TROUBLE_OTHER, "%s belongs to another version of quantscope; build it again",
            path);
-    return NULL;
+    return nullptr;
 }
 
 bool outcome_explain(Outcome outcome, Vendor vendor, Reason *reason) {
@@ -107,7 +107,7 @@ static int32_t count_cards(const Backend *backend, Vendor vendor, Reason *reason
     if (!backend || !outcome_explain(backend->count_cards(&count), vendor, reason))
         return 0;
     if (count == 0)
-        outcome_explain((Outcome){TROUBLE_NO_CARD, NULL}, vendor, reason);
+        outcome_explain((Outcome){TROUBLE_NO_CARD, nullptr}, vendor, reason);
     return (int32_t)min_i64(count, DEVICE_LIMIT);
 }
 

@@ -19,7 +19,7 @@ typedef enum { STATE_IDLE, STATE_STARTING, STATE_READY, STATE_FAILED } State;
 
 struct Lane {
     Device *device;
-    Queue *queue; // NULL until it is first used
+    Queue *queue; // nullptr until it is first used
     bool taken;
 };
 
@@ -50,7 +50,7 @@ static bool parse_card(Device *device, const char *choice) {
             return false;
         device->choice = CHOICE_NAMED;
         device->vendor = vendor;
-        device->index = *rest ? (int32_t)strtol(rest + 1, NULL, 10) : 0;
+        device->index = *rest ? (int32_t)strtol(rest + 1, nullptr, 10) : 0;
         snprintf(device->name, sizeof device->name, "%s", choice);
         return true;
     }
@@ -60,13 +60,13 @@ static bool parse_card(Device *device, const char *choice) {
 Device *device_create(const char *choice) {
     Device parsed = {.choice = strcmp(choice, "auto") == 0 ? CHOICE_AUTO : CHOICE_CPU};
     if (parsed.choice != CHOICE_AUTO && strcmp(choice, "cpu") != 0 && !parse_card(&parsed, choice))
-        return NULL;
+        return nullptr;
     Device *device = malloc(sizeof *device);
     if (!device)
-        return NULL;
+        return nullptr;
     *device = parsed;
-    pthread_mutex_init(&device->lock, NULL);
-    pthread_cond_init(&device->changed, NULL);
+    pthread_mutex_init(&device->lock, nullptr);
+    pthread_cond_init(&device->changed, nullptr);
     return device;
 }
 
@@ -76,7 +76,7 @@ void device_settle(Device *device) {
     device->has_starter = false;
     pthread_mutex_unlock(&device->lock);
     if (starting)
-        pthread_join(device->starter, NULL);
+        pthread_join(device->starter, nullptr);
 }
 
 void device_destroy(Device *device) {
@@ -111,7 +111,7 @@ static bool open_any_card(Card *card, Reason *reason) {
 static void *start(void *context) {
     Device *device = context;
     Card card;
-    Reason reason = {0};
+    Reason reason = {};
     const bool named = device->choice == CHOICE_NAMED;
     const bool opened =
         named ? card_open(&card, device->vendor, device->index, queue_least_room(), &reason)
@@ -128,7 +128,7 @@ static void *start(void *context) {
     device->state = opened ? STATE_READY : STATE_FAILED;
     pthread_cond_broadcast(&device->changed);
     pthread_mutex_unlock(&device->lock);
-    return NULL;
+    return nullptr;
 }
 
 // These two are called with the lock held.
@@ -146,7 +146,7 @@ static void start_and_wait(Device *device) {
 static void start_in_background(Device *device) {
     if (device->state != STATE_IDLE)
         return;
-    device->has_starter = pthread_create(&device->starter, NULL, start, device) == 0;
+    device->has_starter = pthread_create(&device->starter, nullptr, start, device) == 0;
     device->state = device->has_starter ? STATE_STARTING : STATE_FAILED;
 }
 
@@ -214,9 +214,9 @@ void device_rest(Device *device) {
     device_settle(device);
     for (Lane *lane = device->lanes; lane < device->lanes + LANE_LIMIT; lane++) {
         pthread_mutex_lock(&device->lock);
-        Queue *idle = lane->taken ? NULL : lane->queue;
+        Queue *idle = lane->taken ? nullptr : lane->queue;
         if (idle)
-            lane->queue = NULL;
+            lane->queue = nullptr;
         pthread_mutex_unlock(&device->lock);
         if (idle)
             queue_destroy(idle);
@@ -224,13 +224,13 @@ void device_rest(Device *device) {
     release_idle_card(device);
 }
 
-// Called with the lock held. NULL unless the card is ready, or is named and can be started.
+// Called with the lock held. nullptr unless the card is ready, or is named and can be started.
 static Lane *take_lane(Device *device) {
     for (;;) {
         if (device->choice == CHOICE_NAMED)
             start_and_wait(device);
         if (device->state != STATE_READY)
-            return NULL;
+            return nullptr;
         for (Lane *lane = device->lanes; lane < device->lanes + device->lane_count; lane++) {
             if (!lane->taken) {
                 lane->device = device;
@@ -242,7 +242,7 @@ static Lane *take_lane(Device *device) {
     }
 }
 
-// `failure` is NULL after a band that went well.
+// `failure` is nullptr after a band that went well.
 static void return_lane(Lane *lane, const Reason *failure) {
     Device *device = lane->device;
     pthread_mutex_lock(&device->lock);
@@ -267,7 +267,7 @@ bool device_wants(Device *device, const Pass *pass, const Slab *subject, const S
                   Workload workload) {
     const bool named = device->choice == CHOICE_NAMED;
     const double saved = policy_seconds_saved(pass, &subject->scheme,
-                                              reference ? &reference->scheme : NULL, workload);
+                                              reference ? &reference->scheme : nullptr, workload);
     pthread_mutex_lock(&device->lock);
     if (device->choice == CHOICE_AUTO && saved >= POLICY_START_SECONDS)
         start_in_background(device);
@@ -287,13 +287,13 @@ Lane *lane_open(Device *device, const Pass *pass) {
     Lane *lane = take_lane(device);
     pthread_mutex_unlock(&device->lock);
     if (!lane)
-        return NULL;
+        return nullptr;
     Reason reason;
     if (!lane->queue)
         lane->queue = queue_create(&device->card, LANE_STAGE_BYTES, &reason);
     if (!lane->queue) {
         return_lane(lane, &reason);
-        return NULL;
+        return nullptr;
     }
     queue_begin(lane->queue, pass);
     return lane;
@@ -311,6 +311,6 @@ void lane_submit(Lane *lane, const Slab *subject, const Slab *reference) {
 bool lane_close(Lane *lane, Tally *tally) {
     Reason reason;
     const bool finished = queue_finish(lane->queue, tally, &reason);
-    return_lane(lane, finished ? NULL : &reason);
+    return_lane(lane, finished ? nullptr : &reason);
     return finished;
 }

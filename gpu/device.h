@@ -1,13 +1,12 @@
 // The device that heavy passes run on, as the user chose it. All of it is thread-safe.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct Device Device;
 
-enum { DEVICE_LIMIT = 32 };
+constexpr int32_t DEVICE_LIMIT = 32;
 
 typedef struct {
     char name[32]; // what --device takes
@@ -22,7 +21,7 @@ int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]);
 // "cpu (avx512), cuda, hip": the plug-ins that are installed. Loads none of them.
 void device_back_ends(char *text, size_t size);
 
-// `choice` is auto, cpu, cuda[:N], hip[:N] or emulated; NULL if it is none of them. Returns at
+// `choice` is auto, cpu, cuda[:N], hip[:N] or emulated; nullptr if it is none of them. Returns at
 // once: no runtime starts until a pass or device_start needs it.
 Device *device_create(const char *choice);
 void device_destroy(Device *device);

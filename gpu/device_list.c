@@ -6,7 +6,7 @@
 
 static void describe_card(DeviceInfo *info, Vendor vendor, int32_t index) {
     Card card;
-    Reason reason = {0};
+    Reason reason = {};
     *info = (DeviceInfo){.available = card_open(&card, vendor, index, queue_least_room(), &reason)};
     if (info->available)
         card_release(&card);
@@ -31,7 +31,7 @@ int32_t devices_list(DeviceInfo devices[DEVICE_LIMIT]) {
         if (cards > 0)
             continue;
         DeviceInfo *info = &devices[count++];
-        *info = (DeviceInfo){0};
+        *info = (DeviceInfo){};
         snprintf(info->name, sizeof info->name, "%s", vendor_name(vendor));
         snprintf(info->reason, sizeof info->reason, "%s", reason.text);
     }

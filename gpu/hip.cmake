@@ -2,7 +2,7 @@
 set(QUANTSCOPE_HIP_ARCHITECTURES "gfx90a;gfx942;gfx1100;gfx1201" CACHE STRING "AMD architectures")
 
 set(rocm $ENV{ROCM_PATH} /opt/rocm)
-find_program(QUANTSCOPE_HIP_COMPILER NAMES amdclang++ clang++-21 clang++-20 clang++-19
+find_program(QUANTSCOPE_HIP_COMPILER NAMES amdclang++ clang++-22
     HINTS ${rocm} PATH_SUFFIXES bin llvm/bin)
 find_path(QUANTSCOPE_HIP_HEADERS hip/hip_runtime.h HINTS ${rocm} PATH_SUFFIXES include)
 find_library(QUANTSCOPE_HIP_RUNTIME amdhip64 HINTS ${rocm} PATH_SUFFIXES lib)
@@ -20,8 +20,8 @@ set(plugin ${PROJECT_BINARY_DIR}/quantscope-hip.so)
 file(GLOB headers CONFIGURE_DEPENDS *.h kernels/*.cuh ${PROJECT_SOURCE_DIR}/quant/*.h)
 add_custom_command(OUTPUT ${plugin} DEPENDS kernels/plugin.cu ${headers} VERBATIM
     COMMENT "Building the HIP plug-in"
-    COMMAND ${QUANTSCOPE_HIP_COMPILER} -std=c++17 -O3 -ffp-contract=off -fvisibility=hidden -fPIC
-        -Wall $<$<BOOL:${QUANTSCOPE_WERROR}>:-Werror> -Wno-unused-function -I${PROJECT_SOURCE_DIR}
+    COMMAND ${QUANTSCOPE_HIP_COMPILER} -std=c++20 -O3 -ffp-contract=off -fvisibility=hidden -fPIC
+        -Wall $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror> -Wno-unused-function -I${PROJECT_SOURCE_DIR}
         --rocm-path=${rocm_root} -nogpulib --offload-arch=${architectures}
         -shared -o ${plugin} -x hip ${CMAKE_CURRENT_SOURCE_DIR}/kernels/plugin.cu
         -L${runtime_folder} -Wl,-rpath,${runtime_folder} -lamdhip64

@@ -7,21 +7,20 @@
 #include "quant/pass.h"
 #include "quant/scale_rule.h"
 
-enum {
-    BLOCK_THREADS = 256,
-    BLOCK_LIMIT = 4096, // in one launch of a measuring kernel
-    // A team of threads measures a row. It fits in any wave, and covers TILE columns at least.
-    TEAM_LEAST = 8,
-    TEAM_MOST = 32,
-    TILE = 128,      // the side of a trellis block, and of an encoder's block that spans rows
-    STRIP_ROWS = 16, // a block of KERNEL_EXPAND decodes a strip of the stored matrix
-    STRIP_COLS = 256,
-};
+constexpr int32_t BLOCK_THREADS = 256;
+constexpr int32_t BLOCK_LIMIT = 4096; // in one launch of a measuring kernel
+// A team of threads measures a row. It fits in any wave, and covers TILE columns at least.
+constexpr int32_t TEAM_LEAST = 8;
+constexpr int32_t TEAM_MOST = 32;
+constexpr int32_t TILE =
+    128; // the side of a trellis block, and of an encoder's block that spans rows
+constexpr int32_t STRIP_ROWS = 16; // a block of KERNEL_EXPAND decodes a strip of the stored matrix
+constexpr int32_t STRIP_COLS = 256;
 
 typedef enum { FORM_NONE, FORM_F32, FORM_BF16, FORM_F16, FORM_BYTES, FORM_NIBBLES } Form;
 
 typedef struct {
-    const uint8_t *bytes; // NULL when there are none
+    const uint8_t *bytes; // nullptr when there are none
     int64_t pitch;
     Element element;
     int32_t bits;
@@ -61,7 +60,7 @@ typedef struct {
 typedef struct {
     Source subject, reference;
     // Laid out as an expanded subject: its codes (stats), its scales (range, the exact route) or
-    // its values with the codebook rounded. NULL if not needed, or if the subject holds them.
+    // its values with the codebook rounded. nullptr if not needed, or if the subject holds them.
     const float *companion;
     float *tile_amax; // of each TILE x TILE block
     Tallies *tallies;

@@ -8,12 +8,12 @@
 
 typedef struct Lane Lane;
 
-enum {
-    LANE_STAGE_BYTES = 16 << 20, // the most that a slab and its reference may take together
-    LANE_SLAB_BYTES = 4 << 20,   // and what they should take
-    LANE_BAND_SLABS = 4,
-    LANE_LIMIT = 10, // of a device: half a GiB of the card, beside what the runtime takes
-};
+constexpr int32_t LANE_STAGE_BYTES =
+    16 << 20; // the most that a slab and its reference may take together
+constexpr int32_t LANE_SLAB_BYTES = 4 << 20; // and what they should take
+constexpr int32_t LANE_BAND_SLABS = 4;
+constexpr int32_t LANE_LIMIT =
+    10; // of a device: half a GiB of the card, beside what the runtime takes
 
 // What `auto` judges by.
 typedef struct {
@@ -22,11 +22,11 @@ typedef struct {
     int32_t threads;
 } Workload;
 
-// False for the CPU, and for NULL.
+// False for the CPU, and for nullptr.
 bool device_may_use_card(const Device *device);
 
 // Whether a band with slabs like these should go to the card. Never waits: under `auto` it starts
-// a card that is worth having, and says no until that is ready. `reference` may be NULL, here
+// a card that is worth having, and says no until that is ready. `reference` may be nullptr, here
 // and below.
 bool device_wants(Device *device, const Pass *pass, const Slab *subject, const Slab *reference,
                   Workload workload);
@@ -38,7 +38,7 @@ static inline int64_t lane_bytes(const Slab *subject, const Slab *reference) {
 // Whether a lane can take these planned slabs, which must be whole rows.
 bool lane_fits(const Pass *pass, const Slab *subject, const Slab *reference);
 
-// NULL if the device has failed. May wait for a named device to start, or for another thread's
+// nullptr if the device has failed. May wait for a named device to start, or for another thread's
 // lane. `pass` must outlive the lane, and the band must hold fewer than 2^32 values.
 Lane *lane_open(Device *device, const Pass *pass);
 
@@ -49,6 +49,7 @@ uint8_t *lane_stage(Lane *lane, int64_t size);
 // Slabs come in order, and on multiples of 128 rows if an encoder's blocks span rows.
 void lane_submit(Lane *lane, const Slab *subject, const Slab *reference);
 
-// Waits, and adds the band to `tally` (NULL to abandon it). False if the device failed: the tally
-// is untouched, the device has a notice, and the CPU must take this band and will get the rest.
+// Waits, and adds the band to `tally` (nullptr to abandon it). False if the device failed: the
+// tally is untouched, the device has a notice, and the CPU must take this band and will get the
+// rest.
 bool lane_close(Lane *lane, Tally *tally);

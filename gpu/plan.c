@@ -2,13 +2,12 @@
 
 #include "gpu/source.h"
 
-enum {
-    BATCH_CELLS = 1 << 26,   // so that kernels count in 32 bits
-    STATS_PART_CELLS = 4096, // enough to repay clearing and flushing a block's histogram
-    STATS_PART_LIMIT = 2048,
-    RANGE_PART_CELLS = 1024,
-    CELLS_PER_MEMBER = 8, // enough to repay summing a row across its team
-};
+constexpr int32_t BATCH_CELLS = 1 << 26; // so that kernels count in 32 bits
+constexpr int32_t STATS_PART_CELLS =
+    4096; // enough to repay clearing and flushing a block's histogram
+constexpr int32_t STATS_PART_LIMIT = 2048;
+constexpr int32_t RANGE_PART_CELLS = 1024;
+constexpr int32_t CELLS_PER_MEMBER = 8; // enough to repay summing a row across its team
 
 typedef struct {
     const Backend *backend;
@@ -97,7 +96,7 @@ static bool is_decodable(const Slab *slab) {
 bool plan_is_possible(const Pass *pass, const Slab *subject, const Slab *reference) {
     return is_decodable(subject) && (!reference || is_decodable(reference)) &&
            count_encoders(pass, has_known_block) == pass->encoder_count &&
-           batch_rows(pass, &subject->scheme, reference ? &reference->scheme : NULL) > 0;
+           batch_rows(pass, &subject->scheme, reference ? &reference->scheme : nullptr) > 0;
 }
 
 static const float *expand(Batch *batch, CardSlab held, const Scheme *scheme) {
@@ -117,7 +116,7 @@ static const float *expand(Batch *batch, CardSlab held, const Scheme *scheme) {
     const int64_t blocks = ceil_div(job.stored.rows, trellis ? TILE : STRIP_ROWS) *
                            ceil_div(job.stored.cols, trellis ? TILE : STRIP_COLS);
     const Kernel kernel = trellis ? KERNEL_EXPAND_TRELLIS : KERNEL_EXPAND;
-    batch->backend->launch(batch->stream, &(Launch){kernel, (int32_t)blocks, &job, NULL});
+    batch->backend->launch(batch->stream, &(Launch){kernel, (int32_t)blocks, &job, nullptr});
     return job.values;
 }
 
@@ -129,7 +128,7 @@ static Source source_of(Batch *batch, CardSlab held) {
 }
 
 static void launch(const Batch *batch, Kernel kernel, int64_t blocks) {
-    batch->backend->launch(batch->stream, &(Launch){kernel, (int32_t)blocks, NULL, &batch->job});
+    batch->backend->launch(batch->stream, &(Launch){kernel, (int32_t)blocks, nullptr, &batch->job});
 }
 
 static void measure_cells(Batch *batch, Kernel kernel, int64_t part_cells, int64_t part_limit) {
@@ -201,7 +200,8 @@ void plan_launch(const Backend *backend, Stream *stream, Scratch *scratch, const
         .encoder_count = pass->encoder_count,
     };
     memcpy(batch.job.encoders, pass->encoders, sizeof pass->encoders);
-    const int64_t step = batch_rows(pass, scheme, reference.slab ? &reference.slab->scheme : NULL);
+    const int64_t step =
+        batch_rows(pass, scheme, reference.slab ? &reference.slab->scheme : nullptr);
     for (; batch.skipped < subject.slab->rect.rows; batch.skipped += step) {
         batch.rows = min_i64(step, subject.slab->rect.rows - batch.skipped);
         measure_batch(&batch, pass, subject, reference);

@@ -4,7 +4,8 @@
 #include "gpu/backend.h"
 
 // Expanded values are measured while they are still in the card's cache, a batch of rows at a time.
-enum { SCRATCH_VALUES = 8 << 20, TILE_LIMIT = 1 << 15 };
+constexpr int32_t SCRATCH_VALUES = 8 << 20;
+constexpr int32_t TILE_LIMIT = 1 << 15;
 
 typedef struct {
     Tallies tallies;
@@ -14,7 +15,7 @@ typedef struct {
 
 // A slab whose bytes have a copy on the card.
 typedef struct {
-    const Slab *slab; // NULL for none
+    const Slab *slab; // nullptr for none
     const uint8_t *on_card;
 } CardSlab;
 

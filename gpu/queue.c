@@ -5,7 +5,7 @@
 #include "gpu/lane.h"
 #include "gpu/plan.h"
 
-enum { HALF_BYTES = LANE_STAGE_BYTES / MARK_COUNT };
+constexpr int32_t HALF_BYTES = LANE_STAGE_BYTES / MARK_COUNT;
 
 typedef struct {
     uint8_t stage[LANE_STAGE_BYTES]; // each half has a mark
@@ -42,11 +42,11 @@ static bool drain(Queue *queue, Reason *reason) {
 Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason) {
     const Backend *backend = card->backend;
     Queue *queue = malloc(sizeof *queue);
-    Stream *stream = queue ? backend->stream_create(card->index) : NULL;
+    Stream *stream = queue ? backend->stream_create(card->index) : nullptr;
     if (!stream) {
         free(queue);
         *reason = (Reason){TROUBLE_OTHER, "out of memory"};
-        return NULL;
+        return nullptr;
     }
     *queue = (Queue){.backend = backend, .card = *card, .stream = stream};
     card_hold(card);
@@ -55,7 +55,7 @@ Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason) {
     if (drain(queue, reason))
         return queue;
     queue_destroy(queue);
-    return NULL;
+    return nullptr;
 }
 
 void queue_destroy(Queue *queue) {

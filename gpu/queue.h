@@ -8,7 +8,7 @@ typedef struct Queue Queue;
 // The free card memory that each lane's queue calls for: twice what it takes.
 int64_t queue_least_room(void);
 
-// `input_bytes` is the room on the card for slabs. NULL, with the reason, on failure.
+// `input_bytes` is the room on the card for slabs. nullptr, with the reason, on failure.
 Queue *queue_create(const Card *card, int64_t input_bytes, Reason *reason);
 void queue_destroy(Queue *queue);
 
@@ -22,8 +22,8 @@ uint8_t *queue_stage(Queue *queue, int64_t size);
 // Copies the start of that stage to an offset of the card's input.
 void queue_upload(Queue *queue, int64_t offset, int64_t size);
 
-// The card's input must mirror the host's bytes from the subject's on. `reference` may be NULL.
+// The card's input must mirror the host's bytes from the subject's on. `reference` may be nullptr.
 void queue_measure(Queue *queue, const Slab *subject, const Slab *reference);
 
-// Waits, and adds the band to the tally unless that is NULL. After a failure, destroy the queue.
+// Waits, and adds the band to the tally unless that is nullptr. After a failure, destroy the queue.
 bool queue_finish(Queue *queue, Tally *tally, Reason *reason);

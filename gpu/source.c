@@ -1,6 +1,6 @@
 #include "gpu/source.h"
 
-enum { SHIFT_OF_WHOLE = 30 };
+constexpr int32_t SHIFT_OF_WHOLE = 30;
 
 static bool lies_in_rows(const Plane *plane) {
     return !plane->down_word && !plane->transposed && !plane->flat && !plane->grouped;
@@ -58,7 +58,7 @@ bool source_is_direct(const Scheme *scheme, int64_t width) {
 
 static Fields fields_of(const Slab *slab, PlaneRole role, const uint8_t *on_card) {
     if (!scheme_has(&slab->scheme, role))
-        return (Fields){0};
+        return (Fields){};
     const Plane *plane = &slab->scheme.planes[role];
     const SlabPlane *held = &slab->planes[role];
     return (Fields){on_card + held->start, held->window.bytes, plane->element, plane->bits};

@@ -3,5 +3,5 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(model STATIC ${sources})
-target_link_libraries(model PUBLIC $<TARGET_NAME_IF_EXISTS:gpu> quant PkgConfig::CJSON Threads::Threads
+target_link_libraries(model PUBLIC gpu quant PkgConfig::CJSON Threads::Threads
                       PRIVATE PkgConfig::CRYPTO)

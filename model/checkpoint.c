@@ -7,21 +7,21 @@
 #include "model/container/json.h"
 #include "model/container/names.h"
 
-enum { KEY_LIMIT = 256 };
+constexpr int32_t KEY_LIMIT = 256;
 
 const Tensor *checkpoint_tensor(const Checkpoint *checkpoint, const char *name) {
     const int64_t index = name_table_find(&checkpoint->tensor_names, name);
-    return index >= 0 && index < checkpoint->tensor_count ? &checkpoint->tensors[index] : NULL;
+    return index >= 0 && index < checkpoint->tensor_count ? &checkpoint->tensors[index] : nullptr;
 }
 
 const Weight *checkpoint_weight_anywhere(const Checkpoint *checkpoint, const char *name) {
     const int64_t index = name_table_find(&checkpoint->weight_names, name);
-    return index >= 0 ? &checkpoint->weights[index] : NULL;
+    return index >= 0 ? &checkpoint->weights[index] : nullptr;
 }
 
 const Weight *checkpoint_weight(const Checkpoint *checkpoint, const char *name) {
     const Weight *weight = checkpoint_weight_anywhere(checkpoint, name);
-    return weight && weight < checkpoint->weights + checkpoint->weight_count ? weight : NULL;
+    return weight && weight < checkpoint->weights + checkpoint->weight_count ? weight : nullptr;
 }
 
 const Weight *checkpoint_stored_weight(Checkpoint *checkpoint, const Tensor *tensor) {
@@ -44,7 +44,7 @@ const Weight *checkpoint_resolve(Checkpoint *checkpoint, const char *name, Error
         return weight;
     const Tensor *tensor = checkpoint_tensor(checkpoint, name);
     if (tensor) {
-        weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : NULL;
+        weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : nullptr;
         const bool codes = weight && weight->tensors[0] == tensor && weight_values(weight) > 0;
         return codes ? weight : checkpoint_stored_weight(checkpoint, tensor);
     }
@@ -58,10 +58,10 @@ const Weight *checkpoint_resolve(Checkpoint *checkpoint, const char *name, Error
         if (strstr(checkpoint->weights[i].name, name))
             return error_set(error, "%s; did you mean %s?", error->message,
                              checkpoint->weights[i].name),
-                   NULL;
+                   nullptr;
     error_set(error, "%s; `quantscope ls` lists them%s", error->message,
               checkpoint->incomplete ? ", and the damage that may hide it" : "");
-    return NULL;
+    return nullptr;
 }
 
 Selection checkpoint_select(const Checkpoint *checkpoint, const char *const *globs,
@@ -79,7 +79,8 @@ Selection checkpoint_select(const Checkpoint *checkpoint, const char *const *glo
 }
 
 static const cJSON *gguf_metadata(const Checkpoint *checkpoint) {
-    return checkpoint->shard_count && !checkpoint->config ? checkpoint->shards[0].metadata : NULL;
+    return checkpoint->shard_count && !checkpoint->config ? checkpoint->shards[0].metadata
+                                                          : nullptr;
 }
 
 static const char *gguf_key(const char *key) {
@@ -127,7 +128,7 @@ const Scheme *checkpoint_share_scheme(Checkpoint *checkpoint, const Scheme *sche
                            scheme->planes[PLANE_SCALES].matrix_bytes,
                            scheme->variant};
     const uint64_t hash = hash_bytes((const char *)key, sizeof key);
-    const Scheme **slot = NULL;
+    const Scheme **slot = nullptr;
     for (uint64_t probe = 0; probe < 4; probe++) {
         slot = &checkpoint->schemes[(hash + probe) % SCHEME_SLOTS];
         if (!*slot)

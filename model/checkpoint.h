@@ -6,7 +6,7 @@
 #include "model/support/name_table.h"
 #include "model/weight.h"
 
-enum { SCHEME_SLOTS = 1024 };
+constexpr int32_t SCHEME_SLOTS = 1024;
 
 typedef struct {
     const char *name;   // for a title
@@ -19,11 +19,11 @@ typedef struct {
     int64_t tensor_count;
     Weight *weights; // in natural order of name
     int64_t weight_count;
-    Findings findings;              // those met while opening
-    cJSON *config;                  // config.json, or NULL
-    const cJSON *quantisation;      // the quantisation settings, wherever they were found, or NULL
-    cJSON *side_config;             // hf_quant_config.json or its like, or NULL
-    const cJSON *side_quantisation; // the settings in that, which may say more, or NULL
+    Findings findings;         // those met while opening
+    cJSON *config;             // config.json, or nullptr
+    const cJSON *quantisation; // the quantisation settings, wherever they were found, or nullptr
+    cJSON *side_config;        // hf_quant_config.json or its like, or nullptr
+    const cJSON *side_quantisation; // the settings in that, which may say more, or nullptr
     int64_t hidden_shards;          // in a partial checkpoint, the others follow those that show
     Weight **stored_weights;        // by tensor, made when first asked for
     NameTable tensor_names, weight_names;
@@ -31,13 +31,13 @@ typedef struct {
     Arena arena;
 } Checkpoint;
 
-// Each path is a file, an index, a folder or a cached org/model. Damage gives findings; NULL
+// Each path is a file, an index, a folder or a cached org/model. Damage gives findings; nullptr
 // and an error mean that there was nothing to open.
 Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_t threads,
                             Error *error);
 void checkpoint_close(Checkpoint *checkpoint);
 
-// By exact name; NULL if absent.
+// By exact name; nullptr if absent.
 const Tensor *checkpoint_tensor(const Checkpoint *checkpoint, const char *name);
 const Weight *checkpoint_weight(const Checkpoint *checkpoint, const char *name);
 

@@ -7,7 +7,8 @@
 #include "model/container/names.h"
 #include "model/container/shard.h"
 
-enum { REVISION_LIMIT = 256, CHOICES_SHOWN = 12 };
+constexpr int32_t REVISION_LIMIT = 256;
+constexpr int32_t CHOICES_SHOWN = 12;
 
 static int64_t file_size(Arena *arena, const char *folder, const char *name) {
     struct stat status;
@@ -78,14 +79,14 @@ static const char *cache_folder(Arena *arena) {
 static const char *referenced_snapshot(Arena *arena, const char *model, const char *reference) {
     Shard file;
     Error error;
-    char commit[REVISION_LIMIT + 1] = {0};
+    char commit[REVISION_LIMIT + 1] = {};
     const bool known =
         shard_open(&file, arena_printf(arena, "%s/refs/%s", model, reference), &error) &&
         shard_read(&file, 0, min_i64(file.size, REVISION_LIMIT), (uint8_t *)commit, &error);
     shard_close(&file);
     commit[strcspn(commit, "./ \r\n")] = '\0';
     const char *path = arena_printf(arena, "%s/snapshots/%s", model, known ? commit : reference);
-    return (!known || *commit) && is_folder(path) ? path : NULL;
+    return (!known || *commit) && is_folder(path) ? path : nullptr;
 }
 
 // The snapshot of main, or else the newest.
@@ -109,7 +110,7 @@ static const char *default_snapshot(Arena *arena, const char *model) {
 // "org/model", "model" or "org/model@revision", perhaps followed by a path inside the model.
 static const char *cached_path(Arena *arena, const char *name) {
     if (*name == '/' || *name == '.')
-        return NULL;
+        return nullptr;
     const size_t first = strcspn(name, "/@");
     const size_t length = first + (name[first] == '/' ? 1 + strcspn(name + first + 1, "/@") : 0);
     const char *model =
@@ -122,7 +123,7 @@ static const char *cached_path(Arena *arena, const char *name) {
                                                   arena_text(arena, name + length + 1,
                                                              (size_t)(inside - name) - length - 1))
                             : default_snapshot(arena, model);
-    return snapshot ? arena_printf(arena, "%s%s", snapshot, inside) : NULL;
+    return snapshot ? arena_printf(arena, "%s%s", snapshot, inside) : nullptr;
 }
 
 static const char *existing_path(Arena *arena, const char *path, Error *error) {
@@ -131,7 +132,7 @@ static const char *existing_path(Arena *arena, const char *path, Error *error) {
         // A training run may have a snapshots folder too.
         const bool cached =
             strstr(path, "models--") || is_folder(arena_printf(arena, "%s/refs", path));
-        const char *snapshot = cached ? default_snapshot(arena, path) : NULL;
+        const char *snapshot = cached ? default_snapshot(arena, path) : nullptr;
         return snapshot ? snapshot : path;
     }
     const int reason = errno;
@@ -145,7 +146,7 @@ static const char *existing_path(Arena *arena, const char *path, Error *error) {
                   cache_folder(arena));
     else
         error_set(error, "cannot open %s: %s", path, strerror(reason));
-    return NULL;
+    return nullptr;
 }
 
 void discover_cached(Candidates *found) {
@@ -155,7 +156,7 @@ void discover_cached(Candidates *found) {
     for (int64_t i = 0; i < models.count; i++) {
         const char *snapshot =
             default_snapshot(arena, arena_printf(arena, "%s/%s", cache, models.names[i]));
-        Candidates inside = {0};
+        Candidates inside = {};
         if (snapshot)
             discover_in_folder(snapshot, &inside);
         const char *name = models.names[i] + strlen("models--");
@@ -180,7 +181,7 @@ static void find_inside(const char *folder, Candidates *found) {
 }
 
 void discover_choices(const char *path, Candidates *found) {
-    Candidates inside = {0};
+    Candidates inside = {};
     Error error;
     const char *folder = existing_path(&inside.texts, path, &error);
     if (folder && is_folder(folder))
@@ -202,9 +203,10 @@ const char *discover_resolve(Arena *arena, const char *path, Error *error) {
     const char *folder = existing_path(arena, path, error);
     if (!folder || !is_folder(folder))
         return folder;
-    Candidates inside = {0};
+    Candidates inside = {};
     find_inside(folder, &inside);
-    const char *chosen = inside.count == 1 ? arena_printf(arena, "%s", inside.items[0].path) : NULL;
+    const char *chosen =
+        inside.count == 1 ? arena_printf(arena, "%s", inside.items[0].path) : nullptr;
     if (inside.count > 1)
         explain_choices(path, &inside, error);
     else if (!chosen)
@@ -219,5 +221,5 @@ const char *discover_resolve(Arena *arena, const char *path, Error *error) {
 void candidates_free(Candidates *found) {
     free(found->items);
     arena_free(&found->texts);
-    *found = (Candidates){0};
+    *found = (Candidates){};
 }

@@ -1,8 +1,6 @@
 // Finding checkpoints to open: in a folder, and in the local Hugging Face cache.
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/support/error.h"
 #include "model/support/memory.h"
 
@@ -32,5 +30,5 @@ void discover_choices(const char *path, Candidates *found);
 void candidates_free(Candidates *found);
 
 // The file or folder that a PATH means: itself, a cached model's snapshot, or the one checkpoint
-// inside either. NULL, with an error, if there is none or there are several.
+// inside either. nullptr, with an error, if there is none or there are several.
 const char *discover_resolve(Arena *arena, const char *path, Error *error);

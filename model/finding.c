@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_LIMIT = 4096 };
+constexpr int32_t MESSAGE_LIMIT = 4096;
 
 static const char *kept(Findings *findings, const char *text) {
-    return text ? arena_text(&findings->texts, text, strlen(text)) : NULL;
+    return text ? arena_text(&findings->texts, text, strlen(text)) : nullptr;
 }
 
 void findings_add(Findings *findings, Finding finding, const char *format, ...) {
@@ -36,7 +36,7 @@ int64_t findings_count(const Findings *findings, Severity severity) {
 void findings_free(Findings *findings) {
     free(findings->items);
     arena_free(&findings->texts);
-    *findings = (Findings){0};
+    *findings = (Findings){};
 }
 
 const char *severity_name(Severity severity) {

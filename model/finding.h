@@ -6,7 +6,7 @@
 
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
-// A text is NULL, and a number's `has_` flag false, where it does not apply.
+// A text is nullptr, and a number's `has_` flag false, where it does not apply.
 typedef struct {
     const char *kind;
     Severity severity;
@@ -28,8 +28,8 @@ typedef struct {
 } Findings;
 
 // Adds a copy of the finding with the given message.
-void findings_add(Findings *findings, Finding finding, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void findings_add(Findings *findings, Finding finding,
+                                                const char *format, ...);
 int64_t findings_count(const Findings *findings, Severity severity);
 void findings_free(Findings *findings);
 const char *severity_name(Severity severity);

@@ -9,7 +9,9 @@
 #include "model/support/memory.h"
 #include "quant/basics.h"
 
-enum { CACHE_BYTES = 24 << 20, CACHE_JOBS = 256, LANE_THREADS = 3 };
+constexpr int32_t CACHE_BYTES = 24 << 20;
+constexpr int32_t CACHE_JOBS = 256;
+constexpr int32_t LANE_THREADS = 3;
 static const double NOTICEABLE_SECONDS = 0.15;
 
 typedef struct Entry {
@@ -41,7 +43,7 @@ double seconds_now(void) {
 
 Jobs *jobs_create(int32_t threads) {
     Jobs *jobs = NEW(Jobs, 1);
-    pthread_mutex_init(&jobs->lock, NULL);
+    pthread_mutex_init(&jobs->lock, nullptr);
     pthread_mutex_lock(&jobs->lock);
     jobs->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     jobs->runner.threads = threads;
@@ -64,7 +66,7 @@ void jobs_destroy(Jobs *jobs) {
         Entry *entry = jobs->entries;
         jobs->entries = entry->next;
         if (entry->job.state == JOB_RUNNING)
-            pthread_join(entry->thread, NULL);
+            pthread_join(entry->thread, nullptr);
         free_entry(entry);
     }
     close(jobs->alarm);
@@ -88,14 +90,14 @@ static void *work(void *argument) {
     entry->ended = seconds_now();
     job_unlock(&entry->job);
     eventfd_write(entry->jobs->alarm, 1);
-    return NULL;
+    return nullptr;
 }
 
 static void launch(Entry *entry) {
     entry->job.runner.device = entry->jobs->runner.device;
     entry->started = entry->ended = seconds_now();
     entry->job.state = JOB_RUNNING;
-    if (pthread_create(&entry->thread, NULL, work, entry) != 0) {
+    if (pthread_create(&entry->thread, nullptr, work, entry) != 0) {
         entry->job.state = JOB_FAILED;
         error_set(&entry->job.error, "cannot start a thread; try fewer --threads");
         if (entry->job.kind->finish)
@@ -126,7 +128,7 @@ Job *jobs_find(Jobs *jobs, const JobKind *kind, const void *request) {
             return &entry->job;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 Job *jobs_want(Jobs *jobs, const JobKind *kind, const void *request) {
@@ -190,7 +192,7 @@ void jobs_collect(Jobs *jobs) {
             jobs->card_last_used = seconds_now();
         if (entry->job.state != JOB_RUNNING || !entry->returned)
             continue;
-        pthread_join(entry->thread, NULL);
+        pthread_join(entry->thread, nullptr);
         entry->job.state = entry->succeeded            ? JOB_DONE
                            : entry->progress.cancelled ? JOB_CANCELLED
                                                        : JOB_FAILED;
@@ -220,7 +222,7 @@ static void trim_cache(Jobs *jobs) {
     for (;;) {
         int64_t bytes = 0;
         int32_t count = 0;
-        Entry *stalest = NULL;
+        Entry *stalest = nullptr;
         for (Entry *entry = jobs->entries; entry; entry = entry->next) {
             const Job *job = &entry->job;
             if (job->state != JOB_DONE || job->kind->lane != LANE_SCREEN || entry->forgotten)
@@ -276,7 +278,7 @@ void jobs_wake(Jobs *jobs) {
 
 JobsStatus jobs_status(const Jobs *jobs) {
     JobsStatus status = {.card_last_used = jobs->card_last_used};
-    const Entry *foremost = NULL;
+    const Entry *foremost = nullptr;
     for (const Entry *entry = jobs->entries; entry; entry = entry->next) {
         if (!job_is_active(&entry->job))
             continue;
@@ -286,7 +288,7 @@ JobsStatus jobs_status(const Jobs *jobs) {
         if (is_noticeable(entry) && (!foremost || entry->once || entry->wanted > foremost->wanted))
             foremost = entry;
     }
-    status.foremost = foremost ? &foremost->job : NULL;
+    status.foremost = foremost ? &foremost->job : nullptr;
     return status;
 }
 

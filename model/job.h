@@ -20,7 +20,7 @@ typedef struct Job Job;
 typedef struct Jobs Jobs;
 
 typedef struct {
-    const char *title; // for the status line; NULL for what the user need not see
+    const char *title; // for the status line; nullptr for what the user need not see
     Lane lane;
     bool writes; // has an effect that the user would not want dropped unasked
     size_t request_size, result_size;
@@ -50,7 +50,7 @@ void jobs_use_device(Jobs *jobs, struct Device *device);
 // have no padding. A cancelled or failed job is tried again once a frame has gone by without it.
 // The pointer holds until the next dispatch.
 Job *jobs_want(Jobs *jobs, const JobKind *kind, const void *request);
-Job *jobs_find(Jobs *jobs, const JobKind *kind, const void *request); // NULL if there is none
+Job *jobs_find(Jobs *jobs, const JobKind *kind, const void *request); // nullptr if there is none
 
 // A job that is run once, for the sake of its `finish`, and is not kept.
 Job *jobs_start(Jobs *jobs, const JobKind *kind, const void *request);
@@ -71,7 +71,7 @@ int32_t jobs_sleep(Jobs *jobs);
 void jobs_wake(Jobs *jobs);
 
 typedef struct {
-    const Job *foremost; // the one to show, once it has run long enough to notice; or NULL
+    const Job *foremost; // the one to show, once it has run long enough to notice; or nullptr
     int32_t active;      // queued or running
     bool winding_down;   // a forgotten job still runs, so what it uses must stay
     bool writing;

@@ -16,7 +16,7 @@ struct Reader {
 Reader *reader_create(void) {
     Reader *reader = NEW(Reader, 1);
     // Aligned by hand, as only calloc leaves the pages that a small pass never uses untouched.
-    const size_t alignment = _Alignof(Workspace);
+    const size_t alignment = alignof(Workspace);
     reader->workspace_memory = NEW(uint8_t, sizeof(Workspace) + alignment);
     reader->workspace = (Workspace *)(reader->workspace_memory + alignment -
                                       (uintptr_t)reader->workspace_memory % alignment);

@@ -59,8 +59,7 @@ static bool set_global(Rereading *reading, int32_t divide) {
     return true;
 }
 
-static bool set_transposed(Rereading *reading, int32_t choice) {
-    (void)choice;
+static bool set_transposed(Rereading *reading, int32_t) {
     Weight *weight = reading->weight;
     Shape shape = weight->shape;
     const bool stack = weight_is_stack(weight);
@@ -143,21 +142,22 @@ static bool set_zeros(Rereading *reading, int32_t second_version) {
     return true;
 }
 
-_Static_assert(CODEBOOK_3INST == 0 && CODEBOOK_MCG == 1 && CODEBOOK_MUL1 == 2, "as listed below");
+static_assert(CODEBOOK_3INST == 0 && CODEBOOK_MCG == 1 && CODEBOOK_MUL1 == 2, "as listed below");
 
 // In the order in which they apply, however they are written.
 static const Option options[] = {
     {"nibbles", {"low-first", "high-first"}, set_nibbles},
     {"scales", {"linear", "swizzled"}, set_scales},
     {"global", {"multiply", "divide"}, set_global},
-    {"transposed", {NULL}, set_transposed},
+    {"transposed", {nullptr}, set_transposed},
     {"gate-up", {"halves", "swapped", "interleaved"}, set_gate_up},
     {"rope", {"halves", "interleaved"}, set_rope},
     {"codebook", {"3inst", "mcg", "mul1"}, set_codebook},
     {"zeros", {"v1", "v2"}, set_zeros},
 };
 
-enum { OPTION_COUNT = COUNT_OF(options), NOT_CHOSEN = -1 };
+constexpr int32_t OPTION_COUNT = COUNT_OF(options);
+constexpr int32_t NOT_CHOSEN = -1;
 
 static int32_t choice_in(const Option *option, Span item) {
     const Span value = span_last(item, '=');

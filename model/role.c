@@ -11,7 +11,7 @@ typedef struct {
 } Counters;
 
 static Counters counters_of(const char *name) {
-    Counters counters = {0};
+    Counters counters = {};
     Span previous = {name, 0};
     for (Span part = span_until(name, '.');; part = span_until(span_end(part) + 1, '.')) {
         if (!counters.expert.length && span_ends_with(previous, "experts")) {
@@ -36,7 +36,8 @@ typedef struct {
 } Bounded;
 
 static void append(Bounded *out, const char *from, const char *to) {
-    enum { HASH_TEXT = 18, ROOM = ROLE_TEXT - HASH_TEXT };
+    constexpr int32_t HASH_TEXT = 18;
+    constexpr int32_t ROOM = ROLE_TEXT - HASH_TEXT;
     const size_t wanted = to > from ? (size_t)(to - from) : 0;
     const size_t length = wanted < ROOM - out->length ? wanted : ROOM - out->length;
     memcpy(out->text + out->length, from, length);
@@ -162,7 +163,7 @@ static bool holds_integers(const Scheme *scheme) {
 
 // Past two axes a weight is a stack of matrices, or else a convolution's kernels.
 static bool has_matrix_shape(const Weight *weight) {
-    enum { WIDEST_KERNEL = 31 };
+    constexpr int32_t WIDEST_KERNEL = 31;
     const Shape *shape = &weight->shape;
     if (shape->rank <= 2)
         return shape->rank == 2;
@@ -189,7 +190,7 @@ static const Weight *with_ending(const Checkpoint *checkpoint, Span path, size_t
 const Weight *weight_sibling(const Checkpoint *checkpoint, const Weight *weight, const char *from,
                              const char *to) {
     const Span path = span_less(span_of(weight->name), ".weight");
-    return span_ends_with(path, from) ? with_ending(checkpoint, path, strlen(from), to) : NULL;
+    return span_ends_with(path, from) ? with_ending(checkpoint, path, strlen(from), to) : nullptr;
 }
 
 static const char *const fused_groups[][FUSED_GROUP_LIMIT + 1] = {

@@ -3,7 +3,8 @@
 
 #include "model/checkpoint.h"
 
-enum { FUSED_GROUP_LIMIT = 3, ROLE_TEXT = 256 };
+constexpr int32_t FUSED_GROUP_LIMIT = 3;
+constexpr int32_t ROLE_TEXT = 256;
 
 typedef struct {
     int64_t layer, expert;   // -1 where the name has none
@@ -30,7 +31,7 @@ bool weight_is_linear(const Weight *weight);
 int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
                            const Weight *members[FUSED_GROUP_LIMIT]);
 
-// The weight whose name has `to` where this one's ends in `from`, ".weight" aside; NULL if none.
+// The weight whose name has `to` where this one's ends in `from`, ".weight" aside; nullptr if none.
 const Weight *weight_sibling(const Checkpoint *checkpoint, const Weight *weight, const char *from,
                              const char *to);
 

@@ -1,10 +1,9 @@
 // Shapes, and indices into them.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-enum { RANK_LIMIT = 8 };
+constexpr int32_t RANK_LIMIT = 8;
 
 typedef struct {
     int32_t rank;

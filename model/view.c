@@ -77,20 +77,20 @@ const ViewPart *view_part_at(const View *view, int64_t *row) {
     return part;
 }
 
-// The part whose stored bytes can serve as the slab, with `rect` moved into its matrix; or NULL.
+// The part whose stored bytes can serve as the slab, with `rect` moved into its matrix; or nullptr.
 static const ViewPart *direct_part(const View *view, Rect *rect) {
     if (view->transposed || view->offset != 0)
-        return NULL;
+        return nullptr;
     int64_t row = rect->row;
     const ViewPart *part = view_part_at(view, &row);
     if (view->interleaved || row + rect->rows > part->rows || part->row_step != 1 ||
         part->order.shuffle != ROWS_AS_STORED || is_reordered(part))
-        return NULL;
+        return nullptr;
     const Scheme *scheme = part->weight->scheme;
     const bool tall = scheme->transposed != part->transposed || scheme->kind == SCHEME_TRELLIS;
     row += part->first_row;
     if (tall && row % TALL_ROWS != 0)
-        return NULL;
+        return nullptr;
     rect->row = row;
     return part;
 }

@@ -5,7 +5,7 @@
 #include "model/weight.h"
 #include "quant/trace.h"
 
-enum { VIEW_PART_LIMIT = 3 };
+constexpr int32_t VIEW_PART_LIMIT = 3;
 
 // Row i of a part is row first_row + row_step x order(i) of the matrix, transposed first if asked.
 typedef struct {

@@ -2,20 +2,18 @@
 // are fetched in windows of neighbouring rows.
 #include "model/reader.h"
 
-enum {
-    TURN_SIDE = 512,
-    BATCH_ROWS = 1024,
-    WINDOW_ROWS = 2048,
-    WINDOW_BYTES = 1 << 18,
-    TALL_WINDOW_BYTES = 2 << 20
-};
+constexpr int32_t TURN_SIDE = 512;
+constexpr int32_t BATCH_ROWS = 1024;
+constexpr int32_t WINDOW_ROWS = 2048;
+constexpr int32_t WINDOW_BYTES = 1 << 18;
+constexpr int32_t TALL_WINDOW_BYTES = 2 << 20;
 
 typedef struct {
     Reader *reader;
     const View *view;
     Rect rect; // at most BATCH_ROWS of the rows that were asked for
     float *values;
-    const ViewPart *parts[BATCH_ROWS]; // NULL once a row is fetched
+    const ViewPart *parts[BATCH_ROWS]; // nullptr once a row is fetched
     int64_t sources[BATCH_ROWS];
 } Batch;
 
@@ -44,7 +42,7 @@ static void open_window(Batch *batch, int32_t first, Window *window) {
         for (; rows <= at; rows++)
             window->destinations[rows] = -1;
         window->destinations[at] = i;
-        batch->parts[i] = NULL;
+        batch->parts[i] = nullptr;
     }
     window->rect = (Rect){start, 0, rows, 0};
 }

@@ -39,7 +39,7 @@ bool weight_trace(Reader *reader, const Weight *weight, int64_t matrix, Rect rec
     if (!view_readable(&view, error))
         return false;
     Slab slab;
-    slab.rect = (Rect){0};
+    slab.rect = (Rect){};
     for (int64_t i = 0; i < rect.rows && rect.cols > 0; i++) {
         const int64_t row = part_source_row(view.parts, rect.row + i);
         const bool held = row >= slab.rect.row && row < slab.rect.row + slab.rect.rows;

@@ -73,5 +73,5 @@ const Tensor *weight_companion(const Weight *weight, const char *suffix) {
     for (int32_t i = 1; i < weight->tensor_count; i++)
         if (ends_with(weight->tensors[i]->name, suffix))
             return weight->tensors[i];
-    return NULL;
+    return nullptr;
 }

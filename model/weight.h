@@ -21,13 +21,13 @@ typedef struct {
     const char *name;
     const char *format;
     const char *layout;  // the producer's convention ("modelopt"), or "plain"
-    const char *problem; // why it cannot be decoded, or NULL
-    const Shard *awaits; // the missing or unreadable shard that is the problem, or NULL
+    const char *problem; // why it cannot be decoded, or nullptr
+    const Shard *awaits; // the missing or unreadable shard that is the problem, or nullptr
     Shape shape;
     // The shape as passes see it. Only a stack of experts has several matrices; any other weight
     // has one, whose rows are all its axes but the last. Padding may make the scheme's larger.
     int64_t matrices, rows, cols;
-    const Scheme *scheme;             // shared between weights; NULL if the layout is not known
+    const Scheme *scheme;             // shared between weights; nullptr if the layout is not known
     const Tensor *parts[PLANE_COUNT]; // the tensor behind each plane of the scheme
     const Tensor **tensors;           // those and every other companion, the codes first
     int32_t tensor_count;
@@ -73,7 +73,7 @@ Weight weight_of_tensor(const Tensor *tensor, Scheme *scheme, Arena *arena);
 // Sets the shape, and from it `matrices`, `rows` and `cols`.
 void weight_set_shape(Weight *weight, Shape shape, bool stack);
 
-// The companion whose name ends so, or NULL.
+// The companion whose name ends so, or nullptr.
 const Tensor *weight_companion(const Weight *weight, const char *suffix);
 
 // Why a lost tensor cannot be read.

@@ -15,7 +15,7 @@ endfunction()
 # Inlined and unrolled for every GGUF type, this takes minutes to compile with a sanitizer.
 if(QUANTSCOPE_SANITIZE)
     set_source_files_properties(vector/super_block_unpack.c PROPERTIES
-        COMPILE_OPTIONS "-O0;-Dalways_inline=unused;-Dflatten=unused")
+        COMPILE_OPTIONS -O0)
 endif()
 
 add_instruction_set(portable 4)

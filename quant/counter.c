@@ -1,7 +1,7 @@
 #include "quant/counter.h"
 
 // A smaller block costs more to turn into statistics than to decode.
-enum { FEWEST_PER_BLOCK = 1024 };
+constexpr int32_t FEWEST_PER_BLOCK = 1024;
 
 typedef struct {
     Counter *counter;
@@ -23,7 +23,7 @@ static uint32_t *start_counting(Count count, Counting counting, float global) {
 }
 
 uint32_t *counter_keys(Counter *counter, const Kernels *kernels, StatsTally *stats) {
-    return start_counting((Count){counter, kernels, NULL, stats}, COUNTING_KEYS, 1);
+    return start_counting((Count){counter, kernels, nullptr, stats}, COUNTING_KEYS, 1);
 }
 
 static void count_halves(const uint8_t *bytes, int64_t count, uint32_t *counts) {
@@ -59,9 +59,9 @@ static void gather_ways(uint32_t *restrict counts, uint64_t *restrict codes) {
 
 void count_packed_codes(const Kernels *kernels, const uint8_t *bytes, int64_t size, int32_t bits,
                         uint64_t *codes) {
-    uint64_t nibbles[16] = {0};
+    uint64_t nibbles[16] = {};
     if (bits == 8) {
-        uint32_t counts[WAYS * 256] = {0};
+        uint32_t counts[WAYS * 256] = {};
         count_bytes(bytes, size, WAYS, counts);
         gather_ways(counts, codes);
         return;
@@ -90,9 +90,9 @@ static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
 
 // Nibbles are counted by vector only in long runs, so blocks are first sorted by their scale. This
 // takes up to WAYS blocks, and finds all their places before it stores anything.
-static inline __attribute__((always_inline)) void sort_blocks(Count count, const uint8_t *codes,
-                                                              const uint8_t *scales, int32_t blocks,
-                                                              uint32_t block_bytes) {
+[[gnu::always_inline]] static inline void sort_blocks(Count count, const uint8_t *codes,
+                                                      const uint8_t *scales, int32_t blocks,
+                                                      uint32_t block_bytes) {
     Counter *counter = count.counter;
     size_t buckets[WAYS];
     uint32_t places[WAYS];
@@ -113,7 +113,7 @@ static inline __attribute__((always_inline)) void sort_blocks(Count count, const
     }
 }
 
-static inline __attribute__((always_inline)) void sort_nibbles(Count count, uint32_t block_bytes) {
+[[gnu::always_inline]] static inline void sort_nibbles(Count count, uint32_t block_bytes) {
     const int64_t blocks = count.slab->rect.cols / 2 / block_bytes;
     for (int64_t row = 0; row < count.slab->rect.rows; row++) {
         const uint8_t *codes = count.slab->bytes + row * blocks * block_bytes;

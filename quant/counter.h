@@ -13,14 +13,14 @@ typedef enum {
 } Counting;
 
 // Holds a whole number of blocks, and of the vector kernel's steps.
-enum { BUCKET_BYTES = 7 * 256 };
+constexpr int32_t BUCKET_BYTES = 7 * 256;
 
 // Neighbours go to different tables or buckets, so that none waits for the store of the last.
-enum { WAYS = 4 };
+constexpr int32_t WAYS = 4;
 
 // Counts that have not yet reached a tally. Starts zeroed, and takes one matrix between flushes.
 typedef struct {
-    _Alignas(64) uint32_t counts[HISTOGRAM_KEYS];
+    alignas(64) uint32_t counts[HISTOGRAM_KEYS];
     uint8_t buckets[256 * WAYS][BUCKET_BYTES];
     uint64_t nibbles[256][16];
     uint32_t filled[256 * WAYS]; // 0 only for a bucket that has not been used

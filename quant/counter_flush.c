@@ -32,8 +32,8 @@ static void flush_nibbles(Counter *counter, const Kernels *kernels, Adder *adder
 }
 
 static void flush_byte_pairs(Counter *counter, Adder *adder) {
-    uint32_t firsts[256] = {0};
-    uint32_t seconds[256] = {0};
+    uint32_t firsts[256] = {};
+    uint32_t seconds[256] = {};
     for (int32_t second = 0; second < 256; second++) {
         uint32_t sum = 0;
         for (int32_t first = 0; first < 256; first++) {

@@ -18,7 +18,7 @@ typedef struct {
 } Side;
 
 static Side side_of(const Tile *tile, const Decoder *decoder, bool is_wide) {
-    return (Side){tile->values, is_wide ? decoder->slab : NULL};
+    return (Side){tile->values, is_wide ? decoder->slab : nullptr};
 }
 
 static Position wide_position(const Slab *slab, Position offset) {
@@ -36,7 +36,7 @@ static bool differ_beyond_double(Side a, Side r, Position offset, double value) 
 }
 
 static ErrorSums compare_wide(Side a, Side r, Position offset, int64_t count) {
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     for (int64_t i = 0; i < count; i++, offset.col++) {
         const double value =
             a.wide ? slab_wide_value(a.wide, wide_position(a.wide, offset)) : a.values[i];
@@ -60,7 +60,7 @@ static void compare_row(const ErrorWork *work, Side a, Side r, int64_t row, Erro
 }
 
 static Side row_of(Side side, int64_t row, int64_t stride) {
-    return (Side){side.values ? side.values + row * stride : NULL, side.wide};
+    return (Side){side.values ? side.values + row * stride : nullptr, side.wide};
 }
 
 static float largest_of(const float *values, int64_t rows, int64_t cols, int64_t stride) {
@@ -141,13 +141,14 @@ static void try_row(const ErrorWork *work, int32_t number, Side subject, Side re
     RowSums *sums = &workspace->rows[row];
     const int64_t stride = work->shape.stride;
     const bool has_output = work->output && number == 0;
-    Side result = {workspace->scratch.values, NULL};
-    ErrorSums run = {0};
+    Side result = {workspace->scratch.values, nullptr};
+    ErrorSums run = {};
     if (!encoder->rounds_codebook || has_output)
         run = workspace->kernels->quantise(
             encoder, subject.values, stride,
             workspace->scales + quotient(index, encoder_run(encoder)), workspace->scratch.values,
-            has_output && work->output->to.codes && encoder->bits <= 8 ? workspace->codes : NULL);
+            has_output && work->output->to.codes && encoder->bits <= 8 ? workspace->codes
+                                                                       : nullptr);
     if (encoder->rounds_codebook)
         result.values = workspace->result.values + row * stride;
     if (encoder->rounds_codebook || subject.wide) {
@@ -217,15 +218,15 @@ static void add_tile(ErrorWork *work, Side subject, Side reference) {
 static void open_rows(const ErrorWork *work, int64_t rows) {
     for (int64_t row = 0; row < rows; row++) {
         RowSums *sums = &work->workspace->rows[row];
-        sums->error = (ErrorSums){0};
+        sums->error = (ErrorSums){};
         for (int32_t i = 0; i < work->pass->encoder_count; i++)
-            sums->trials[i] = sums->after[i] = (ErrorSums){0};
+            sums->trials[i] = sums->after[i] = (ErrorSums){};
     }
 }
 
 static void close_rows(const ErrorWork *work, int64_t rows, Tally *tally) {
     const Pass *pass = work->pass;
-    const Rect *wanted = work->output ? &work->output->rect : NULL;
+    const Rect *wanted = work->output ? &work->output->rect : nullptr;
     for (int64_t row = 0; row < rows; row++) {
         const RowSums *sums = &work->workspace->rows[row];
         const int64_t number = work->subject.slab->origin.row + work->offset.row + row;
@@ -290,8 +291,9 @@ static TileShape shape_for(const Pass *pass, const Slab *subject, const Slab *re
     for (int32_t i = 0; i < pass->encoder_count; i++)
         unit = max_i64(unit, encoder_run(&pass->encoders[i]));
     // The rows of a narrow slab stay open until the last, so they must all be in one strip.
-    const bool tall = (subject->rect.cols < pass->width && subject->rect.rows > 1) ||
-                      pass_is_tall(pass, &subject->scheme, reference ? &reference->scheme : NULL);
+    const bool tall =
+        (subject->rect.cols < pass->width && subject->rect.rows > 1) ||
+        pass_is_tall(pass, &subject->scheme, reference ? &reference->scheme : nullptr);
     return tile_shape(subject->rect.cols, tall, unit);
 }
 
@@ -311,7 +313,7 @@ void error_slab(Workspace *workspace, const Pass *pass, const Slab *subject, con
                       .subject = decoder_for(subject),
                       .shape = shape_for(pass, subject, reference)};
     const Side a = side_of(&workspace->subject, &work.subject, scheme_is_wide(&subject->scheme));
-    Side r = {0};
+    Side r = {};
     if (reference) {
         work.reference = decoder_for(reference);
         r = side_of(&workspace->reference, &work.reference, scheme_is_wide(&reference->scheme));

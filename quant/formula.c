@@ -6,12 +6,12 @@
 typedef struct {
     Phrase phrase;
     const Scheme *scheme;
-    const ValueTrace *trace; // NULL for the general formula
+    const ValueTrace *trace; // nullptr for the general formula
 } Telling;
 
 static void tell_plane(Telling *telling, PlaneRole role, const char *name) {
     const Plane *plane = &telling->scheme->planes[role];
-    const FieldTrace *field = telling->trace ? &telling->trace->fields[role] : NULL;
+    const FieldTrace *field = telling->trace ? &telling->trace->fields[role] : nullptr;
     Phrase *phrase = &telling->phrase;
     if (field && role != PLANE_CODES && field->bits > 8) {
         phrase_add(phrase, "%s ", name);
@@ -130,7 +130,7 @@ static void tell(Telling *telling) {
 }
 
 void scheme_formula(const Scheme *scheme, char *text, size_t size) {
-    Telling telling = {phrase_in(text, size), scheme, NULL};
+    Telling telling = {phrase_in(text, size), scheme, nullptr};
     phrase_add(&telling.phrase, "value = ");
     tell(&telling);
 }

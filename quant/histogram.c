@@ -1,6 +1,7 @@
 #include "quant/histogram.h"
 
-enum { SIGN_KEY = 0x8000, WORD_COUNT = HISTOGRAM_KEYS / 64 };
+constexpr int32_t SIGN_KEY = 0x8000;
+constexpr int32_t WORD_COUNT = HISTOGRAM_KEYS / 64;
 
 static float key_value(uint32_t key) {
     return float_from_bits(key << 16);
@@ -57,7 +58,7 @@ static int32_t bin_of(float value, double width) {
 
 Bins histogram_bins(const Histogram *histogram) {
     if (next_key(histogram, 0) == HISTOGRAM_KEYS)
-        return (Bins){0};
+        return (Bins){};
     float low = INFINITY;
     float high = -INFINITY;
     FOR_EACH_KEY (key, histogram) {

@@ -4,7 +4,8 @@
 
 #include "quant/basics.h"
 
-enum { HISTOGRAM_KEYS = 1 << 16, BIN_LIMIT = 64 };
+constexpr int32_t HISTOGRAM_KEYS = 1 << 16;
+constexpr int32_t BIN_LIMIT = 64;
 
 // Half a megabyte, but clearing and merging cost only as much as the keys in use.
 typedef struct {

@@ -5,12 +5,12 @@
 #include "quant/product.h"
 #include "quant/scale_rule.h"
 
-enum {
-    RUN_VALUES = 2048, // the most that a kernel takes from one row at once, so that it stays in L1
-    CELL_RUN_VALUES = 8 * RUN_VALUES, // or, where it only looks at codes and scales
-    RUN_UNIT = 32,   // counts of floats are multiples of this, and of a block; pad with zeros
-    RUN_SLACK = 512, // floats after any buffer that a kernel may read or overwrite
-};
+constexpr int32_t RUN_VALUES =
+    2048; // the most that a kernel takes from one row at once, so that it stays in L1
+constexpr int32_t CELL_RUN_VALUES = 8 * RUN_VALUES; // or, where it only looks at codes and scales
+constexpr int32_t RUN_UNIT =
+    32; // counts of floats are multiples of this, and of a block; pad with zeros
+constexpr int32_t RUN_SLACK = 512; // floats after any buffer that a kernel may read or overwrite
 
 typedef struct {
     const char *name;
@@ -57,7 +57,7 @@ typedef struct {
     void (*choose_scales)(const Encoder *encoder, const float *values, int64_t count,
                           const float *basis, float *scales);
 
-    // Returns what `compare` would, of the results against the values. `codes` may be NULL.
+    // Returns what `compare` would, of the results against the values. `codes` may be nullptr.
     ErrorSums (*quantise)(const Encoder *encoder, const float *values, int64_t count,
                           const float *scales, float *results, uint8_t *codes);
 

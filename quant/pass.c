@@ -1,10 +1,10 @@
 #include "quant/pass.h"
 
 void tally_clear(Tally *tally, const Pass *pass) {
-    tally->range = (RangeTally){0};
-    tally->error = (ErrorTally){0};
+    tally->range = (RangeTally){};
+    tally->error = (ErrorTally){};
     for (int32_t i = 0; i < pass->encoder_count; i++)
-        tally->trials[i] = tally->after[i] = (ErrorTally){0};
+        tally->trials[i] = tally->after[i] = (ErrorTally){};
     if (pass->kind == PASS_STATS)
         stats_clear(&tally->stats);
 }

@@ -31,7 +31,7 @@ typedef struct {
 void tally_clear(Tally *tally, const Pass *pass);
 void tally_merge(Tally *into, const Tally *from, const Pass *pass);
 
-// Where an encoder's result goes: one entry for each value, row after row. Any may be NULL.
+// Where an encoder's result goes: one entry for each value, row after row. Any may be nullptr.
 typedef struct {
     float *values;
     uint8_t *codes; // not for bf16

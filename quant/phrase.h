@@ -9,7 +9,7 @@ typedef struct {
 } Phrase;
 
 Phrase phrase_in(char *text, size_t size);
-void phrase_add(Phrase *phrase, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void phrase_add(Phrase *phrase, const char *format, ...);
 
 // To six digits, with a true minus sign.
 void phrase_add_number(Phrase *phrase, double value);

@@ -30,7 +30,7 @@ static PlaneWindow window_between(int64_t line, int64_t line_end, int64_t byte, 
 PlaneWindow plane_window(const Plane *plane, Rect fields) {
     const Rect at = plane->transposed ? rect_transposed(fields) : fields;
     if (at.rows == 0 || at.cols == 0)
-        return (PlaneWindow){0};
+        return (PlaneWindow){};
     if (plane->order == ORDER_SWIZZLED)
         return window_between(at.row / 128, ceil_div(at.row + at.rows, 128), at.col / 4 * 512,
                               ceil_div(at.col + at.cols, 4) * 512);

@@ -6,7 +6,8 @@
 
 #include "quant/scale_rule.h"
 
-enum { PANEL_OUTPUTS = 32, PANEL_DEPTH = 256 };
+constexpr int32_t PANEL_OUTPUTS = 32;
+constexpr int32_t PANEL_DEPTH = 256;
 
 // Rows of W, transposed, so that neighbours belong to neighbouring outputs.
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 // Rows of an operand. Without scales its elements are the values themselves.
 typedef struct {
     const float *elements;
-    const float *scales; // one for each cell, or NULL
+    const float *scales; // one for each cell, or nullptr
     int64_t rows;
     int64_t stride; // of the elements; a multiple of CELL
 } Operand;
@@ -26,8 +27,9 @@ typedef struct {
 // What lies below and to the right of a position, whose column is a multiple of CELL.
 static inline Operand operand_from(Operand whole, Position at) {
     const int64_t skipped = at.row * whole.stride + at.col;
-    return (Operand){whole.elements + skipped, whole.scales ? whole.scales + skipped / CELL : NULL,
-                     whole.rows - at.row, whole.stride};
+    return (Operand){whole.elements + skipped,
+                     whole.scales ? whole.scales + skipped / CELL : nullptr, whole.rows - at.row,
+                     whole.stride};
 }
 
 // The plain reference. Adds PANEL_OUTPUTS sums for each row of x. The panel's scales count only if

@@ -67,7 +67,7 @@ static int32_t next_count(const uint32_t *counts, int32_t first, int32_t end) {
 
 static void cell_amax(const float *values, int64_t count, float *amax) {
     for (int64_t cell = 0; cell < count / CELL; cell++) {
-        RangeTally tally = {0};
+        RangeTally tally = {};
         range(values + cell * CELL, CELL, &tally);
         amax[cell] = tally.amax;
     }
@@ -77,14 +77,14 @@ static void choose_scales(const Encoder *encoder, const float *values, int64_t c
                           const float *basis, float *scales) {
     const int64_t run = encoder_run(encoder);
     for (int64_t first = 0; first < count; first += run) {
-        RangeTally tally = {0};
+        RangeTally tally = {};
         range(basis + first / CELL, run / CELL, &tally);
         scales[first / run] = choose_scale(encoder, values + first, tally.amax);
     }
 }
 
 static ErrorSums compare(const float *values, const float *references, int64_t count) {
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     for (int64_t i = 0; i < count; i++)
         error_sums_add_pair(&sums, values[i], references[i], i);
     return sums;
@@ -104,7 +104,7 @@ static ErrorSums quantise(const Encoder *encoder, const float *values, int64_t c
 
 static double equal_cells(const Decoder *a, Position in_a, const Decoder *b, Position in_b,
                           int64_t count) {
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     for (int64_t i = 0; i < count && !sums.mismatches; i++, in_a.col++, in_b.col++)
         error_sums_add_pair(&sums, slab_scaled_value(a->slab, in_a),
                             slab_scaled_value(b->slab, in_b), i);

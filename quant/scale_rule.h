@@ -7,7 +7,7 @@
 
 // Block errors are summed over cells of 16 values as a tree of neighbours, ((0+1)+(2+3))+..., and
 // a block of 32 then adds its two cells. Every back end keeps this order, so all choose alike.
-enum { CELL = 16 };
+constexpr int32_t CELL = 16;
 
 RULE Reals one_if_zero(Reals tested, Reals otherwise) {
     return reals_choose(mask_equal(tested, reals_of(0)), reals_of(1), otherwise);

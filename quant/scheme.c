@@ -1,11 +1,13 @@
 #include "quant/scheme.h"
 
+#include <stdckdint.h>
+
 #include "quant/super_block.h"
 
-_Static_assert(sizeof(Plane) == 48 && sizeof(Scheme) == PLANE_COUNT * sizeof(Plane) + 56,
-               "a scheme has no padding");
+static_assert(sizeof(Plane) == 48 && sizeof(Scheme) == PLANE_COUNT * sizeof(Plane) + 56,
+              "a scheme has no padding");
 
-enum { UNSHARED_RUN = 16 };
+constexpr int32_t UNSHARED_RUN = 16;
 
 static Rect whole_matrix(const Scheme *scheme) {
     return (Rect){0, 0, scheme->rows, scheme->cols};
@@ -37,7 +39,7 @@ static Rect fields_for(const Scheme *scheme, PlaneRole role, Rect values) {
 
 PlaneWindow scheme_window(const Scheme *scheme, PlaneRole role, Rect stored) {
     if (stored.rows == 0 || stored.cols == 0)
-        return (PlaneWindow){0};
+        return (PlaneWindow){};
     return plane_window(&scheme->planes[role], fields_for(scheme, role, stored));
 }
 
@@ -66,8 +68,8 @@ bool scheme_plane_fits(const Scheme *scheme, PlaneRole role, int64_t matrices, i
         return true;
     int64_t matrix_start = 0;
     int64_t line_start = 0;
-    if (__builtin_mul_overflow(matrices - 1, plane->matrix_bytes, &matrix_start) ||
-        __builtin_mul_overflow(window.lines - 1, plane->pitch, &line_start))
+    if (ckd_mul(&matrix_start, matrices - 1, plane->matrix_bytes) ||
+        ckd_mul(&line_start, window.lines - 1, plane->pitch))
         return false;
     return window.bytes <= plane->pitch && matrix_start <= bytes &&
            line_start <= bytes - matrix_start - window.bytes;
@@ -111,7 +113,7 @@ bool scheme_is_mxfp4(const Scheme *scheme) {
                                   ? scheme->variant == GGML_MXFP4
                                   : scheme->planes[PLANE_CODES].element == ELEMENT_E2M1 &&
                                         scales->element == ELEMENT_E8M0;
-    const Rect block = elements_fit ? scheme_block_at(scheme, (Position){0, 0}) : (Rect){0};
+    const Rect block = elements_fit ? scheme_block_at(scheme, (Position){0, 0}) : (Rect){};
     return block.rows == 1 && block.cols == 32 && !scheme_has(scheme, PLANE_GLOBAL);
 }
 

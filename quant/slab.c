@@ -15,7 +15,7 @@ void slab_plan(Slab *slab, const Scheme *scheme, Rect rect) {
     slab->scheme = *scheme;
     slab->rect = rect;
     slab->origin = (Position){rect.row, rect.col};
-    slab->bytes = NULL;
+    slab->bytes = nullptr;
     slab->size = 0;
     const Rect stored = decodable_cover(scheme, slab_stored_rect(slab));
     for (int32_t role = 0; role < PLANE_COUNT; role++) {

@@ -4,10 +4,8 @@
 
 #include "quant/scheme.h"
 
-enum {
-    SLAB_ALIGNMENT = 64, // of each plane in a slab's bytes
-    SLAB_SLACK = 256,    // bytes after each plane that a kernel may read and must ignore
-};
+constexpr int32_t SLAB_ALIGNMENT = 64; // of each plane in a slab's bytes
+constexpr int32_t SLAB_SLACK = 256; // bytes after each plane that a kernel may read and must ignore
 
 // Where a plane's window lies in the slab. Its lines follow each other without gaps.
 typedef struct {
@@ -165,7 +163,7 @@ SHARED float slab_unrotated_value(const Slab *slab, Position stored) {
 
 // Rotates by steps of stride 1, 4, 16 and 64, keeping only the outputs that lead to this value.
 SHARED float slab_rotated_value(const Slab *slab, Position stored) {
-    float run[256] = {0};
+    float run[256] = {};
     const int32_t length = slab->scheme.rotation;
     int64_t wanted = stored.col % length;
     Position source = {stored.row, stored.col - wanted};

@@ -3,7 +3,7 @@
 #include "quant/workspace.h"
 
 // Below this many values, sweeping a table of counts costs more than it saves.
-enum { FEWEST_TO_COUNT = 8192 };
+constexpr int32_t FEWEST_TO_COUNT = 8192;
 
 // In whole units, which the compiler vectorises.
 static void narrow(const float *restrict codes, int64_t count, uint8_t *restrict bytes) {
@@ -72,7 +72,7 @@ void stats_slab(Workspace *workspace, const Slab *slab, StatsTally *stats) {
     if (scheme_is_wide(&slab->scheme))
         add_wide(&flat, stats);
     else if (slab->rect.rows * slab->rect.cols < FEWEST_TO_COUNT)
-        add_decoded(workspace, &flat, NULL, stats);
+        add_decoded(workspace, &flat, nullptr, stats);
     else if (!counter_add_slab(counter, workspace->kernels, slab, stats))
         add_decoded(workspace, &flat, counter_keys(counter, workspace->kernels, stats), stats);
 }

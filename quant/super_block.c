@@ -15,7 +15,7 @@ void super_block_decode(const Slab *slab, Rect stored, float *out, int64_t strid
 
 static FieldTrace traced(BlockField field, int64_t block_byte) {
     if (field.element == ELEMENT_NONE)
-        return (FieldTrace){0};
+        return (FieldTrace){};
     return (FieldTrace){.element = field.element,
                         .bits = field.bits,
                         .code = field.code,

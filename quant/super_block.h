@@ -78,7 +78,7 @@ typedef struct {
     TYPE(GGML_Q2_0,    q2_0,     64,  18, 2,  64, "(code − 1) × d")
 // clang-format on
 
-// NULL for an id that is plain, retired or unknown.
+// nullptr for an id that is plain, retired or unknown.
 const SuperBlockType *super_block_type(int64_t id);
 
 // A stored matrix of blocks. `cols` is a multiple of the block length.

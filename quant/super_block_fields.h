@@ -8,7 +8,7 @@
 #include <immintrin.h>
 #endif
 
-enum { OCTET = 8 };
+constexpr int32_t OCTET = 8;
 
 #define EACH_BYTE 0x0101010101010101ULL
 
@@ -33,7 +33,7 @@ typedef struct {
 
 // How a code becomes a small integer, its level: through a table, or else less a bias.
 typedef struct {
-    const int8_t *table; // 16 entries, or NULL
+    const int8_t *table; // 16 entries, or nullptr
     int32_t bias;
     float unit; // the element is level x unit
 } Levels;
@@ -141,7 +141,7 @@ SHARED OctetCodes codes_joined(OctetCodes low, int32_t low_bits, OctetCodes high
 }
 
 SHARED Levels levels_less(int32_t bias) {
-    const Levels levels = {NULL, bias, 1};
+    const Levels levels = {nullptr, bias, 1};
     return levels;
 }
 

@@ -4,7 +4,7 @@
 static const SuperBlockType TYPES[GGML_ID_LIMIT] = {SUPER_BLOCK_TYPES(ROW)};
 
 const SuperBlockType *super_block_type(int64_t id) {
-    return id >= 0 && id < GGML_ID_LIMIT && TYPES[id].name ? &TYPES[id] : NULL;
+    return id >= 0 && id < GGML_ID_LIMIT && TYPES[id].name ? &TYPES[id] : nullptr;
 }
 
 Scheme super_block_scheme(const SuperBlockType *type, int64_t rows, int64_t cols) {
@@ -17,7 +17,7 @@ Scheme super_block_scheme(const SuperBlockType *type, int64_t rows, int64_t cols
 }
 
 BlockFloats super_block_floats(const SuperBlockType *type) {
-    const uint8_t blank[512] = {0};
+    const uint8_t blank[512] = {};
     const Octet octet = super_block_octet(type->id, blank, 0);
     const int32_t count = octet.minimum.element ? 2 : 1;
     return (BlockFloats){octet.d.element, octet.d.at / 8,

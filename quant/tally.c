@@ -9,7 +9,7 @@ double moments_rms(const Moments *moments) {
 }
 
 void stats_clear(StatsTally *stats) {
-    stats->moments = (Moments){0};
+    stats->moments = (Moments){};
     memset(stats->codes, 0, sizeof stats->codes);
     histogram_clear(&stats->values);
 }

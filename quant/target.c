@@ -39,7 +39,7 @@ static const Target targets[] = {
 };
 // clang-format on
 
-_Static_assert(COUNT_OF(targets) <= TARGET_LIMIT, "one trial can run every target");
+static_assert(COUNT_OF(targets) <= TARGET_LIMIT, "one trial can run every target");
 
 int32_t target_count(void) {
     return COUNT_OF(targets);
@@ -54,7 +54,7 @@ const Target *target_named(const char *name) {
     for (int32_t i = 0; i < COUNT_OF(targets); i++)
         if (strcmp(targets[i].name, full_name) == 0)
             return &targets[i];
-    return NULL;
+    return nullptr;
 }
 
 bool target_needs_range(const Target *target) {

@@ -5,7 +5,7 @@
 #include "quant/scheme.h"
 #include "quant/tally.h"
 
-enum { TARGET_LIMIT = 16 };
+constexpr int32_t TARGET_LIMIT = 16;
 
 typedef enum {
     RULE_NONE,          // no scale
@@ -43,7 +43,7 @@ typedef struct {
 
 int32_t target_count(void);
 const Target *target_at(int32_t index);
-const Target *target_named(const char *name); // NULL if there is none
+const Target *target_named(const char *name); // nullptr if there is none
 
 // Whether target_encoder reads the range, and whether fused projections share it.
 bool target_needs_range(const Target *target);

@@ -4,10 +4,12 @@
 #include "quant/kernels.h"
 
 // Rows of one run are enough, unless a scheme or an encoder works on blocks of many rows.
-enum { TALL_ROWS = 128, TALL_COLS = 256, TILE_VALUES = TALL_ROWS * TALL_COLS };
+constexpr int32_t TALL_ROWS = 128;
+constexpr int32_t TALL_COLS = 256;
+constexpr int32_t TILE_VALUES = TALL_ROWS * TALL_COLS;
 
 typedef struct {
-    _Alignas(
+    alignas(
         64) float values[TILE_VALUES + RUN_SLACK + CELL]; // an odd size keeps tiles from aliasing
     Rect rect;
     int64_t stride; // rows are padded to this with zeros

@@ -35,7 +35,7 @@ static void trace_scaled(const Slab *slab, Position stored, ValueTrace *trace) {
 void slab_trace(const Slab *slab, Position position, ValueTrace *trace) {
     const Position stored =
         slab->scheme.transposed ? (Position){position.col, position.row} : position;
-    *trace = (ValueTrace){0};
+    *trace = (ValueTrace){};
     switch (slab->scheme.kind) {
     case SCHEME_SCALED: trace_scaled(slab, stored, trace); break;
     case SCHEME_TRELLIS: trellis_trace(slab, stored, trace); break;

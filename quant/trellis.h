@@ -11,13 +11,11 @@
 #include "quant/rounding.h"
 #include "quant/trace.h"
 
-enum {
-    TRELLIS_TILE = 16,    // the side of a tile
-    TRELLIS_STATES = 256, // in a tile
-    TRELLIS_STATE_BITS = 16,
-    TRELLIS_BLOCK = 128, // the side of a block that is rotated as one
-    TRELLIS_RING_LIMIT = 8 * TRELLIS_STATES,
-};
+constexpr int32_t TRELLIS_TILE = 16;    // the side of a tile
+constexpr int32_t TRELLIS_STATES = 256; // in a tile
+constexpr int32_t TRELLIS_STATE_BITS = 16;
+constexpr int32_t TRELLIS_BLOCK = 128; // the side of a block that is rotated as one
+constexpr int32_t TRELLIS_RING_LIMIT = 8 * TRELLIS_STATES;
 
 typedef enum { CODEBOOK_3INST, CODEBOOK_MCG, CODEBOOK_MUL1, CODEBOOK_COUNT } Codebook;
 

@@ -34,7 +34,7 @@ typedef struct {
 // A band's slabs come in order, and hold fewer than 2^32 values together. A slab starts on a
 // multiple of TALL_ROWS if the pass is tall. One that is narrower than the matrix starts on a
 // multiple of TALL_COLS, and has at most TALL_ROWS rows.
-// `reference` and `output` may be NULL. With an output, only its rows count in the tally.
+// `reference` and `output` may be nullptr. With an output, only its rows count in the tally.
 void pass_add_slab(Workspace *workspace, const Pass *pass, const Slab *subject,
                    const Slab *reference, const Output *output, Tally *tally);
 

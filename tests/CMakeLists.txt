@@ -6,7 +6,7 @@ endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
-target_link_libraries(test_support PUBLIC $<TARGET_NAME_IF_EXISTS:tui> model PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC tui PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC
     FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures" PROGRAM="${PROJECT_BINARY_DIR}/quantscope")
 
@@ -24,7 +24,5 @@ foreach(suite ${suites})
 endforeach()
 
 foreach(folder emulator bench fuzz hardening)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()

@@ -1,10 +1,9 @@
 // The browser: the full-screen face of the program.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-// The options as they were typed. A text is NULL when it was not given.
+// The options as they were typed. A text is nullptr when it was not given.
 typedef struct {
     const char *const *paths; // with none, the browser offers a choice
     int32_t path_count;
@@ -16,7 +15,7 @@ typedef struct {
     const char *const *globs;
     int32_t glob_count;
     int64_t expert;     // -1 for all
-    const char *device; // NULL is auto
+    const char *device; // nullptr is auto
     int32_t threads;    // at least 1
     bool no_mouse;
 } BrowserOptions;

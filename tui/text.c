@@ -44,7 +44,7 @@ Label text_count(int64_t count) {
 Label text_integer(int64_t number) {
     char digits[24];
     const int32_t length = snprintf(digits, sizeof digits, "%" PRId64, number);
-    Label label = {0};
+    Label label = {};
     for (int32_t i = 0, used = 0; i < length; i++) {
         label.text[used++] = digits[i];
         if (digits[i] != '-' && i + 1 < length && (length - 1 - i) % 3 == 0)

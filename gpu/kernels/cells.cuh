@@ -33,7 +33,9 @@ DEVICE void table_fill(CodeTable &table, const Source &source) {
     table.values[code] = element - source.code_bias;
 }
 
-template <int32_t Count> struct alignas(4 * Count) Vector { uint32_t words[Count]; };
+template <int32_t Count> struct alignas(4 * Count) Vector {
+    uint32_t words[Count];
+};
 
 // Loads 16 bytes at a time; a cell of nibbles has only 8.
 template <int32_t Words> DEVICE void fetch_words(Fetched &to, const uint8_t *line, int32_t cell) {

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { WAVE_LEAST = 32 };
+constexpr int32_t WAVE_LEAST = 32;
 
 #if defined(__CUDACC__)
 #include "gpu/kernels/platform_cuda.cuh"

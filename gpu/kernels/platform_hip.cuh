@@ -1,6 +1,11 @@
 // Uses the compiler's built-ins, so that it needs no device library and suits any ROCm's headers.
 #pragma once
 
+// Debian's HIP 5.2 wants this macro, which clang has dropped. No kernel depends on its value.
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+
 #include <hip/hip_runtime.h>
 #include <math.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "gpu/job.h"
 #include "gpu/kernels/platform.cuh"
 
-enum { BLOCK_GROUPS = BLOCK_THREADS / WAVE_LEAST };
+constexpr int32_t BLOCK_GROUPS = BLOCK_THREADS / WAVE_LEAST;
 static_assert(+TEAM_MOST <= +WAVE_LEAST, "a team lies within one wave");
 
 DEVICE void merge(float &amax, float other) {

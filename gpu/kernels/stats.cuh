@@ -46,12 +46,10 @@ KERNEL(4) range_kernel(JOB(Measuring) job) {
 
 // The whole histogram is too large for a block's memory. So a block counts there the 32 binades
 // around its first values, which hold nearly all of a real weight, and the rest in the card's.
-enum {
-    BINADE_KEYS = 128,
-    WINDOW_KEYS = 32 * BINADE_KEYS, // of each sign
-    WINDOW_HEADROOM = 6 * BINADE_KEYS,
-    INFINITY_KEY = 0x7f80,
-};
+constexpr int32_t BINADE_KEYS = 128;
+constexpr int32_t WINDOW_KEYS = 32 * BINADE_KEYS; // of each sign
+constexpr int32_t WINDOW_HEADROOM = 6 * BINADE_KEYS;
+constexpr int32_t INFINITY_KEY = 0x7f80;
 
 struct StatsMemory {
     CodeTable table;

@@ -6,10 +6,8 @@
 #include "gpu/kernels/reduce.cuh"
 #include "quant/trellis.h"
 
-enum {
-    TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE,
-    LINE_THREADS = BLOCK_THREADS / TRELLIS_BLOCK, // that share a row or a column
-};
+constexpr int32_t TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE;
+constexpr int32_t LINE_THREADS = BLOCK_THREADS / TRELLIS_BLOCK; // that share a row or a column
 static_assert(+TRELLIS_BLOCK == +TILE, "the host plans in these blocks");
 
 // AMD's cards have not a byte more, so rows are permuted, not padded, to spread over the banks.

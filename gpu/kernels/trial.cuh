@@ -5,7 +5,7 @@
 #include "gpu/kernels/compare.cuh"
 #include "quant/block_encoder.h"
 
-enum { TILE_CELLS = TILE / CELL };
+constexpr int32_t TILE_CELLS = TILE / CELL;
 static_assert(+TEAM_LEAST >= +TILE_CELLS, "a team holds a whole block of an encoder");
 
 DEVICE int32_t tiles_across(const Measuring &job) {

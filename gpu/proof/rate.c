@@ -8,31 +8,35 @@
 #include "gpu/proof/sample.h"
 #include "gpu/queue.h"
 
-enum { COLS = 4096, RESIDENT_ROWS = 32768, QUEUES = 4, BAND_SLABS = 16, REPEATS = 7 };
+constexpr int32_t COLS = 4096;
+constexpr int32_t RESIDENT_ROWS = 32768;
+constexpr int32_t QUEUES = 4;
+constexpr int32_t BAND_SLABS = 16;
+constexpr int32_t REPEATS = 7;
 
 typedef struct {
     const char *name;
     PassKind kind;
     const char *subject, *reference;
-    const char *target; // NULL in a trial is all of them
+    const char *target; // nullptr in a trial is all of them
 } Work;
 
 static const Work works[] = {
-    {"range bf16", PASS_RANGE, "bf16", NULL, NULL},
-    {"stats bf16", PASS_STATS, "bf16", NULL, NULL},
-    {"stats fp8", PASS_STATS, "fp8-block", NULL, NULL},
-    {"stats mxfp4", PASS_STATS, "mxfp4", NULL, NULL},
-    {"stats nvfp4", PASS_STATS, "nvfp4", NULL, NULL},
-    {"compare fp8 with bf16", PASS_COMPARE, "fp8-block", "bf16", NULL},
-    {"compare nvfp4 with bf16", PASS_COMPARE, "nvfp4", "bf16", NULL},
-    {"compare gptq4 with bf16", PASS_COMPARE, "gptq4", "bf16", NULL},
-    {"compare q4_k with bf16", PASS_COMPARE, "gguf-q4_k", "bf16", NULL},
-    {"compare trellis with fp8", PASS_COMPARE, "trellis2", "fp8-block", NULL},
-    {"try bf16 as fp8", PASS_TRIAL, "bf16", NULL, "fp8"},
-    {"try bf16 as nvfp4", PASS_TRIAL, "bf16", NULL, "nvfp4"},
-    {"try bf16 as mxfp4:ocp", PASS_TRIAL, "bf16", NULL, "mxfp4:ocp"},
-    {"try bf16 as mxfp4:mse", PASS_TRIAL, "bf16", NULL, "mxfp4:mse"},
-    {"try bf16 as all 16", PASS_TRIAL, "bf16", NULL, NULL},
+    {"range bf16", PASS_RANGE, "bf16", nullptr, nullptr},
+    {"stats bf16", PASS_STATS, "bf16", nullptr, nullptr},
+    {"stats fp8", PASS_STATS, "fp8-block", nullptr, nullptr},
+    {"stats mxfp4", PASS_STATS, "mxfp4", nullptr, nullptr},
+    {"stats nvfp4", PASS_STATS, "nvfp4", nullptr, nullptr},
+    {"compare fp8 with bf16", PASS_COMPARE, "fp8-block", "bf16", nullptr},
+    {"compare nvfp4 with bf16", PASS_COMPARE, "nvfp4", "bf16", nullptr},
+    {"compare gptq4 with bf16", PASS_COMPARE, "gptq4", "bf16", nullptr},
+    {"compare q4_k with bf16", PASS_COMPARE, "gguf-q4_k", "bf16", nullptr},
+    {"compare trellis with fp8", PASS_COMPARE, "trellis2", "fp8-block", nullptr},
+    {"try bf16 as fp8", PASS_TRIAL, "bf16", nullptr, "fp8"},
+    {"try bf16 as nvfp4", PASS_TRIAL, "bf16", nullptr, "nvfp4"},
+    {"try bf16 as mxfp4:ocp", PASS_TRIAL, "bf16", nullptr, "mxfp4:ocp"},
+    {"try bf16 as mxfp4:mse", PASS_TRIAL, "bf16", nullptr, "mxfp4:mse"},
+    {"try bf16 as all 16", PASS_TRIAL, "bf16", nullptr, nullptr},
 };
 
 // A subject and its reference, one after the other in host memory.
@@ -68,7 +72,7 @@ static Input input_plan(const Work *work, int64_t rows, int64_t cols) {
 }
 
 static void submit(Queue *queue, const Input *input) {
-    queue_measure(queue, &input->slabs[0], input->pass.has_reference ? &input->slabs[1] : NULL);
+    queue_measure(queue, &input->slabs[0], input->pass.has_reference ? &input->slabs[1] : nullptr);
 }
 
 // Leaves the input on the card, and in both halves of the stage if it fits in one.
@@ -81,7 +85,7 @@ static bool load(Queue *queue, const Input *input, Reason *reason) {
             queue_upload(queue, at, size);
         }
     }
-    return queue_finish(queue, NULL, reason);
+    return queue_finish(queue, nullptr, reason);
 }
 
 static double seconds_now(void) {
@@ -112,7 +116,7 @@ static double time_bands(Queue *const *queues, const Input *input, Routine routi
             submit(queue, input);
         }
         for (int32_t i = 0; i < routine.queues; i++)
-            if (!queue_finish(queues[i], NULL, reason))
+            if (!queue_finish(queues[i], nullptr, reason))
                 return 0;
         best = fmin(best, (seconds_now() - start) / (routine.queues * routine.slabs));
     }
@@ -129,7 +133,7 @@ static double time_input(const Card *card, Input input, Routine routine, Reason 
         input.slabs[side].bytes = bytes;
         sample_fill(&input.slabs[side], FLAVOUR_ORDINARY, bytes);
     }
-    Queue *queues[QUEUES] = {0};
+    Queue *queues[QUEUES] = {};
     bool ready = true;
     for (int32_t i = 0; ready && i < routine.queues; i++) {
         queues[i] = queue_create(card, input.size, reason);

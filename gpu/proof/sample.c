@@ -5,7 +5,7 @@
 #include "quant/super_block.h"
 
 // Beyond this a plane repeats itself, so that a large one is quick to make.
-enum { FRESH_BYTES = 1 << 20 };
+constexpr int32_t FRESH_BYTES = 1 << 20;
 
 typedef struct {
     Random random;

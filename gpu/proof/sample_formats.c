@@ -9,8 +9,7 @@ typedef struct {
     Scheme scheme; // without its shape, and with planes as scheme_add_plane takes them
 } Pattern;
 
-#define FIELDS(kind, width, ...)                                                                   \
-    { .element = ELEMENT_##kind, .bits = (width), __VA_ARGS__ }
+#define FIELDS(kind, width, ...) {.element = ELEMENT_##kind, .bits = (width), __VA_ARGS__}
 #define CODES(...) .planes[PLANE_CODES] = FIELDS(__VA_ARGS__)
 #define SCALES(...) .planes[PLANE_SCALES] = FIELDS(__VA_ARGS__)
 #define ZEROS(...) .planes[PLANE_ZEROS] = FIELDS(__VA_ARGS__)

@@ -9,7 +9,7 @@
 #include "quant/workspace.h"
 
 // Slabs start below the top of their matrix, where the planes' windows do not start at zero.
-enum { FIRST_ROW = 256 };
+constexpr int32_t FIRST_ROW = 256;
 
 // What a pass is compared with. Made from the reference's own results, so that a count of
 // mismatches proves values equal bit for bit, which no sum could.
@@ -18,7 +18,7 @@ typedef enum { PARTNER_NONE, PARTNER_DECODED, PARTNER_ENCODED } Partner;
 typedef struct {
     Workspace workspace;
     Tally expected, actual, unused;
-    _Alignas(SLAB_ALIGNMENT) uint8_t bytes[LANE_STAGE_BYTES];
+    alignas(SLAB_ALIGNMENT) uint8_t bytes[LANE_STAGE_BYTES];
     Device *device;
     SampleFormat format;
     SampleShape shape;
@@ -51,7 +51,7 @@ static void make_partner(Bench *bench, Partner partner, const Pass *pass, const 
     if (partner == PARTNER_ENCODED) {
         Pass alone = *pass;
         alone.has_reference = false;
-        add_on_cpu(bench, &reference_kernels, &alone, subject, NULL,
+        add_on_cpu(bench, &reference_kernels, &alone, subject, nullptr,
                    &(Output){rect, {.values = values}}, &bench->unused);
     } else {
         decode(bench, subject, values);
@@ -66,18 +66,18 @@ static void add_slab(Bench *bench, Lane *lane, const Pass *pass, Partner partner
     Slab partner_slab;
     slab_plan(&subject, &bench->format.scheme, rect);
     slab_plan(&partner_slab, plain, rect);
-    const Slab *reference = partner == PARTNER_NONE ? NULL : &partner_slab;
+    const Slab *reference = partner == PARTNER_NONE ? nullptr : &partner_slab;
     uint8_t *bytes = lane ? lane_stage(lane, lane_bytes(&subject, reference)) : bench->bytes;
     subject.bytes = bytes;
     partner_slab.bytes = bytes + subject.size;
     sample_fill(&subject, bench->shape.flavour, bytes);
     if (reference)
         make_partner(bench, partner, pass, &subject, (float *)(bytes + subject.size));
-    add_on_cpu(bench, &reference_kernels, pass, &subject, reference, NULL, &bench->expected);
+    add_on_cpu(bench, &reference_kernels, pass, &subject, reference, nullptr, &bench->expected);
     if (lane)
         lane_submit(lane, &subject, reference);
     else
-        add_on_cpu(bench, kernels_best(), pass, &subject, reference, NULL, &bench->actual);
+        add_on_cpu(bench, kernels_best(), pass, &subject, reference, nullptr, &bench->actual);
 }
 
 static bool run_pass(Bench *bench, const Pass *pass, Partner partner, char *problem, size_t size) {
@@ -85,7 +85,7 @@ static bool run_pass(Bench *bench, const Pass *pass, Partner partner, char *prob
     const Scheme plain = scheme_plain(ELEMENT_F32, 32, end, pass->width);
     tally_clear(&bench->expected, pass);
     tally_clear(&bench->actual, pass);
-    Lane *lane = bench->device ? lane_open(bench->device, pass) : NULL;
+    Lane *lane = bench->device ? lane_open(bench->device, pass) : nullptr;
     for (int64_t row = FIRST_ROW; row < end; row += bench->shape.slab_rows)
         add_slab(bench, lane, pass, partner, &plain,
                  (Rect){row, 0, min_i64(bench->shape.slab_rows, end - row), pass->width});
@@ -140,7 +140,7 @@ static bool check_passes(Bench *bench) {
 }
 
 bool verify_shape(Device *device, int32_t format, SampleShape shape, Verification *verification) {
-    Bench *bench = aligned_alloc(_Alignof(Bench), sizeof *bench);
+    Bench *bench = aligned_alloc(alignof(Bench), sizeof *bench);
     if (!bench) {
         snprintf(verification->problem, sizeof verification->problem, "out of memory");
         return false;

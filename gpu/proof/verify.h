@@ -9,7 +9,7 @@ typedef struct {
     char problem[320]; // the first disagreement or failure
 } Verification;
 
-// Every pass and target on one sample format, in awkward shapes and values. A NULL device is the
+// Every pass and target on one sample format, in awkward shapes and values. A nullptr device is the
 // CPU's vector kernels. The device must have started.
 bool verify_format(Device *device, int32_t format, Verification *verification);
 

@@ -1,12 +1,12 @@
 #include "model/analysis/band.h"
 
-enum {
-    SLAB_BYTES = 256 << 10,      // stays in the L2 cache between the read and the pass
-    WIDEST_SLAB_BYTES = 6 << 20, // a slab that must be tall may take this much before it is cut
-    BAND_BYTES = 4 << 20,
-    TRANSPOSED_ROWS = 1024, // each stored line is a read of its own, so they should be long
-    SAMPLE_COLS = 4096,
-};
+constexpr int32_t SLAB_BYTES = 256 << 10; // stays in the L2 cache between the read and the pass
+constexpr int32_t WIDEST_SLAB_BYTES =
+    6 << 20; // a slab that must be tall may take this much before it is cut
+constexpr int32_t BAND_BYTES = 4 << 20;
+constexpr int32_t TRANSPOSED_ROWS =
+    1024; // each stored line is a read of its own, so they should be long
+constexpr int32_t SAMPLE_COLS = 4096;
 
 // Measured on a planned slab, so that it holds for any scheme.
 static double bytes_per_value(const View *view, Scheme *scheme) {
@@ -50,7 +50,7 @@ Division band_division(const Measurement *measurement) {
     }
     Division division = {.slab_cols = width};
     division.tall =
-        transposed || pass_is_tall(pass, &subject, pass->has_reference ? &reference : NULL);
+        transposed || pass_is_tall(pass, &subject, pass->has_reference ? &reference : nullptr);
     // Rows that are packed down into the same words should be read together.
     const int64_t unit = division.tall ? TALL_ROWS : subject.planes[PLANE_CODES].down_word ? 32 : 1;
     const double row_bytes = bytes * (double)width;
@@ -97,7 +97,7 @@ static bool add_slab(Reader *reader, const Band *band, Rect rect, const Output *
          !view_read(reader, &measurement->reference, rect, BUFFER_REFERENCE, &reference, error)))
         return false;
     pass_add_slab(reader_workspace(reader), &measurement->pass, &subject,
-                  paired ? &reference : NULL, output, tally);
+                  paired ? &reference : nullptr, output, tally);
     // A workspace's counts have 32 bits, which one very long row could fill.
     if (rect.cols < band->rect.cols)
         pass_end_band(reader_workspace(reader), tally);

@@ -18,7 +18,7 @@ typedef struct {
     const Measurement *measurement;
     Division division;
     Rect rect;
-    Progress *progress; // may be NULL
+    Progress *progress; // may be nullptr
 } Band;
 
 // Adds the band to a tally. It stops early, without an error, when it is cancelled.

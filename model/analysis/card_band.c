@@ -3,7 +3,7 @@
 #include "gpu/lane.h"
 
 static const Slab *if_paired(const Measurement *measurement, const Slab *reference) {
-    return measurement->pass.has_reference ? reference : NULL;
+    return measurement->pass.has_reference ? reference : nullptr;
 }
 
 static bool plan_slabs(const Measurement *measurement, Rect rect, Slab *subject, Slab *reference) {
@@ -62,7 +62,7 @@ bool band_on_card(const Runner *runner, Reader *reader, const Band *band, int64_
         rect.rows = min_i64(slab_rows, end - rect.row);
         sound = submit_slab(lane, reader, band->measurement, rect);
     }
-    if (!lane_close(lane, sound ? tally : NULL) || !sound) {
+    if (!lane_close(lane, sound ? tally : nullptr) || !sound) {
         reader_take_bytes(reader); // they are about to be read again
         return false;
     }

@@ -66,9 +66,9 @@ static void finish_weight(Comparison *run, const Pair *pair) {
         error_tally_merge(&summary->total, &run->error.tally);
     }
     if (run->sink->weight)
-        run->sink->weight(run->sink->context, pair, run->problem.found ? NULL : &run->error,
+        run->sink->weight(run->sink->context, pair, run->problem.found ? nullptr : &run->error,
                           first_problem(&run->problem));
-    run->error = (WeightError){0};
+    run->error = (WeightError){};
     run->problem.found = false;
 }
 
@@ -93,7 +93,7 @@ static void add_matrix(void *context, const Measurement *measurement, const Tall
 
 bool compare_run(const Runner *runner, const Pairing *pairing, const CompareSink *sink,
                  CompareSummary *summary) {
-    *summary = (CompareSummary){0};
+    *summary = (CompareSummary){};
     for (int64_t i = 0; i < pairing->pair_count; i++)
         runner->progress->total += selected_values(pairing->pairs[i].weight, pairing->expert);
     Comparison run = {.pairing = pairing,

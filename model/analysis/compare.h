@@ -24,7 +24,7 @@ typedef struct {
     void (*weight)(void *context, const Pair *pair, const WeightError *error, const char *problem);
     void (*matrix)(void *context, const Pair *pair, int64_t matrix, const ErrorTally *tally);
     void *context;
-} CompareSink; // either function may be NULL
+} CompareSink; // either function may be nullptr
 
 typedef struct {
     Verdict verdict; // of the weights; differing companions make a lossless one lossy

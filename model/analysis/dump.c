@@ -6,7 +6,7 @@
 #include "model/reader.h"
 #include "model/support/memory.h"
 
-enum { PIECE_VALUES = 1 << 21 }; // decoded, before a step along the rows thins them
+constexpr int32_t PIECE_VALUES = 1 << 21; // decoded, before a step along the rows thins them
 
 typedef struct {
     Reader *reader;

@@ -34,7 +34,7 @@ void compare_floats(Reader *reader, const float *values, const float *references
                     ErrorTally *tally) {
     const Kernels *kernels = reader_workspace(reader)->kernels;
     for (int64_t row = 0; row < rows.rows; row++, values += rows.cols, references += rows.cols) {
-        ErrorSums sums = {0};
+        ErrorSums sums = {};
         for (int64_t col = 0; col < rows.cols; col += RUN_VALUES) {
             const ErrorSums run = kernels_compare(kernels, values + col, references + col,
                                                   min_i64(RUN_VALUES, rows.cols - col));

@@ -1,6 +1,6 @@
 #include "model/analysis/heat.h"
 
-enum { STRIP_COLS = 512 };
+constexpr int32_t STRIP_COLS = 512;
 
 void heat_cell_merge(HeatCell *into, const HeatCell *from) {
     into->rr += from->rr;
@@ -29,22 +29,21 @@ static void sum_columns(const Heat *heat, const SweptTile *tile, Rect strip, Col
 
 // A strip lies within one row of cells.
 static void add_strip(const Heat *heat, const SweptTile *tile, Rect strip, int64_t cell_row) {
-    ColumnSums sums = {0};
+    ColumnSums sums = {};
     sum_columns(heat, tile, strip, &sums);
     HeatCell cells[STRIP_COLS];
     const int64_t first = partition_cell(heat->cols, strip.col);
     int64_t count = 0;
     for (int64_t i = 0; i < strip.cols; count++) {
         const int64_t end = partition_edge(heat->cols, first + count + 1) - strip.col;
-        cells[count] = (HeatCell){0};
+        cells[count] = (HeatCell){};
         for (; i < min_i64(end, strip.cols); i++)
             heat_cell_merge(&cells[count], &(HeatCell){sums.rr[i], sums.dd[i], strip.rows});
     }
     heat->add(heat->context, (Position){cell_row, first}, cells, count);
 }
 
-static bool visit(void *context, const SweptTile *tile, int32_t thread) {
-    (void)thread;
+static bool visit(void *context, const SweptTile *tile, int32_t) {
     const Heat *heat = context;
     const Rect rect = tile->rect;
     const int64_t end_row = min_i64(rect.row + rect.rows, heat->rows.first + heat->rows.length);

@@ -7,7 +7,8 @@
 #include "model/analysis/parallel.h"
 #include "model/reader.h"
 
-enum { PATCH_ROWS = 512, PATCH_PANELS = CHUNK_ROWS / PANEL_OUTPUTS };
+constexpr int32_t PATCH_ROWS = 512;
+constexpr int32_t PATCH_PANELS = CHUNK_ROWS / PANEL_OUTPUTS;
 
 typedef enum { FORM_UNQUANTISED, FORM_DEQUANTISED, FORM_PACKED, FORM_COUNT } Form;
 
@@ -113,7 +114,7 @@ static void judge_row(const Matmul *matmul, const Worker *worker, Patch *patch, 
     MatmulResult *result = matmul->result;
     const Array *against = matmul->request->against;
     RowErrors *errors = &patch->rows[row];
-    *errors = (RowErrors){0};
+    *errors = (RowErrors){};
     for (Position at = {row, 0}; at.col < patch->rect.cols; at.col++) {
         const int64_t col = patch->rect.col + at.col;
         const int64_t flat = (patch->rect.row + row) * matmul->w.view.rows + col;
@@ -178,7 +179,7 @@ static void commit_patch(void *context, int32_t slot) {
         error_tally_add_row(&result->vs_unquantised, &sums->vs_unquantised, row, width);
         if (matmul->request->against)
             error_tally_add_row(&result->against, &sums->against, row, width);
-        *sums = (RowErrors){0};
+        *sums = (RowErrors){};
     }
 }
 
@@ -188,7 +189,7 @@ static MatmulOutcome multiply(Matmul *matmul) {
     MatmulResult *result = matmul->result;
     const int64_t count = shape_count(&result->output.shape);
     result->head_count = (int32_t)min_i64(count, MATMUL_HEAD);
-    result->output.values = request->keep_output ? NEW(float, count) : NULL;
+    result->output.values = request->keep_output ? NEW(float, count) : nullptr;
     result->packed = matmul->w.is_fp4 && matmul->x.packed.elements;
     matmul->dequantised =
         request->weights || request->activations ? FORM_DEQUANTISED : FORM_UNQUANTISED;
@@ -200,7 +201,7 @@ static MatmulOutcome multiply(Matmul *matmul) {
     const bool finished =
         parallel_run(runner, &(Tasks){next_patch, work_patch, commit_patch, matmul});
     for (int32_t i = 0; i < runner->threads; i++) {
-        reader_destroy(matmul->workers[i] ? matmul->workers[i]->reader : NULL);
+        reader_destroy(matmul->workers[i] ? matmul->workers[i]->reader : nullptr);
         free(matmul->workers[i]);
     }
     free(matmul->workers);
@@ -210,7 +211,7 @@ static MatmulOutcome multiply(Matmul *matmul) {
 
 MatmulOutcome matmul_run(const Runner *runner, const MatmulRequest *request, MatmulResult *result,
                          Error *error) {
-    *result = (MatmulResult){0};
+    *result = (MatmulResult){};
     if (!matmul_shape(request, &result->output.shape, error))
         return MATMUL_REFUSED;
     Matmul *matmul = NEW(Matmul, 1);
@@ -224,7 +225,7 @@ MatmulOutcome matmul_run(const Runner *runner, const MatmulRequest *request, Mat
         error_set(error, "cancelled");
     if (outcome != MATMUL_DONE) {
         free(result->output.values);
-        result->output.values = NULL;
+        result->output.values = nullptr;
     }
     free(matmul->x.memory);
     free(matmul);

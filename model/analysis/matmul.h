@@ -4,7 +4,7 @@
 #include "model/analysis/transcode.h"
 #include "model/container/npy.h"
 
-enum { MATMUL_HEAD = 8 };
+constexpr int32_t MATMUL_HEAD = 8;
 
 // Where the global scale of the activations comes from.
 typedef enum {
@@ -18,12 +18,12 @@ typedef struct {
     const Weight *weight;
     int64_t expert; // -1 unless the weight is a stack
     const Array *input;
-    const Target *weights, *activations; // NULL leaves that side as it is
+    const Target *weights, *activations; // nullptr leaves that side as it is
     Ranges *ranges;                      // needed with `weights`
     Ties ties;
     InputScale input_scale;
     float given_scale;
-    const Array *against; // may be NULL
+    const Array *against; // may be nullptr
     bool keep_output;
 } MatmulRequest;
 

@@ -30,5 +30,5 @@ typedef struct {
 void first_problem_note(FirstProblem *first, const char *problem);
 
 static inline const char *first_problem(const FirstProblem *first) {
-    return first->found ? first->error.message : NULL;
+    return first->found ? first->error.message : nullptr;
 }

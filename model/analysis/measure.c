@@ -39,7 +39,7 @@ static int64_t values_in(Rect rect) {
 
 static bool start_matrix(Measuring *run, Slot *slot) {
     Measurement *current = &run->current;
-    *current = (Measurement){0};
+    *current = (Measurement){};
     if (!run->measurements->next(run->measurements->context, current))
         return false;
     const View *subject = &current->subject;
@@ -90,7 +90,7 @@ static void work_band(void *context, int32_t index, int32_t thread) {
     Reader *reader = run->readers[thread];
     if (!slot->card_slab_rows ||
         !band_on_card(run->runner, reader, &slot->band, slot->card_slab_rows, slot->tally))
-        slot->failed = !band_on_cpu(reader, &slot->band, NULL, slot->tally, &slot->error);
+        slot->failed = !band_on_cpu(reader, &slot->band, nullptr, slot->tally, &slot->error);
     run->runner->progress->bytes += reader_take_bytes(reader);
 }
 
@@ -112,7 +112,7 @@ static void commit_band(void *context, int32_t index) {
     run->runner->progress->done += values_in(slot->band.rect);
     if (slot->last)
         run->measurements->done(run->measurements->context, &slot->measurement, run->total,
-                                run->failed ? run->error.message : NULL);
+                                run->failed ? run->error.message : nullptr);
 }
 
 bool measure(const Runner *runner, const Measurements *measurements) {
@@ -146,7 +146,7 @@ static bool next_single(void *context, Measurement *measurement) {
     if (!single->pending)
         return false;
     *measurement = *single->pending;
-    single->pending = NULL;
+    single->pending = nullptr;
     return true;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 // `next` and `done` each run one at a time, on any thread; `done` in the order of `next`.
 typedef struct {
     bool (*next)(void *context, Measurement *measurement); // false when none is left
-    // `problem` is NULL, or says why the matrix could not be read; the tally is then incomplete.
+    // `problem` is nullptr, or says why the matrix could not be read; the tally is then incomplete.
     void (*done)(void *context, const Measurement *measurement, const Tally *tally,
                  const char *problem);
     void *context;

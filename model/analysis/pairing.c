@@ -6,7 +6,7 @@
 #include "model/role.h"
 #include "model/support/span.h"
 
-enum { STACK_LIMIT = 1 << 16 };
+constexpr int32_t STACK_LIMIT = 1 << 16;
 
 static const char *const applied_words[APPLIED_COUNT] = {
     [APPLIED_RENAME] = "renamed",
@@ -50,10 +50,10 @@ static const char *convention_of(Pairer *pairer, uint32_t applied) {
 
 // "a + b" for the pieces of a fusion, and "experts.*." for a stack's separate partners.
 static const char *partner_names(Arena *arena, const View *view, bool each_expert) {
-    const char *names = NULL;
+    const char *names = nullptr;
     for (int32_t i = 0; i < view->part_count; i++) {
         const char *name = view->parts[i].weight->name;
-        const char *experts = each_expert ? strstr(name, "experts.") : NULL;
+        const char *experts = each_expert ? strstr(name, "experts.") : nullptr;
         if (experts) {
             const Span number = span_until(experts + strlen("experts."), '.');
             name =
@@ -99,7 +99,7 @@ static bool arrange(Pairer *pairer, Arranger *arranger, const Weight *partner, V
             arranger->applied = attempt.applied;
             continue;
         }
-        views[matrix] = (View){0};
+        views[matrix] = (View){};
         if (complete &&
             (weight->matrices <= 1 || (matrix >= needed.first && matrix < needed.end))) {
             *arranger = attempt;
@@ -138,7 +138,7 @@ static void add_pair(Pairer *pairer, const Weight *weight, const View *views, ui
 // The other of a tied head and embedding, if `side` ties them and stores only the embedding.
 static const Weight *tied_partner(Pairer *pairer, Side *side, const char *wanted) {
     if (side->checkpoint->partial || !side_ties_head(side) || side_find(side, "lm_head", -1))
-        return NULL;
+        return nullptr;
     return side_find(&pairer->reference, wanted, -1);
 }
 
@@ -147,7 +147,7 @@ static void line_up(Pairer *pairer, const Stored *stored, const Weight *partner,
                     bool selected) {
     const Weight *weight = stored->weight;
     Arranger arranger = {&pairer->subject, &pairer->reference, stored, .applied = applied};
-    Arena scratch = {0};
+    Arena scratch = {};
     View *views = ARENA_NEW(selected ? &pairer->pairing->arena : &scratch, View,
                             max_i64(1, weight->matrices));
     const bool paired = arrange(pairer, &arranger, partner, views);
@@ -182,7 +182,7 @@ static void pair_weight(Pairer *pairer, const Weight *weight, bool selected) {
     free(name);
     if (!partner && strcmp(stored.name.path, "lm_head") == 0) {
         partner = tied_partner(pairer, &pairer->reference, "embed_tokens");
-        applied |= (uint32_t)(partner != NULL) << APPLIED_TIE;
+        applied |= (uint32_t)(partner != nullptr) << APPLIED_TIE;
     }
     line_up(pairer, &stored, partner, applied, selected);
     // A head that only the reference stores is compared too, with the embedding that stands for it.
@@ -213,7 +213,7 @@ static bool is_selected(const PairingRequest *request, Prefixes prefixes, const 
 static void claim_for_unselected(Pairer *pairer) {
     const Checkpoint *subject = pairer->request->subject;
     const Selection *selection = pairer->request->selection;
-    NameTable selected = {0};
+    NameTable selected = {};
     for (int64_t i = 0; i < selection->count; i++)
         name_table_add(&selected, selection->weights[i]->name, i);
     for (int64_t i = 0; i < subject->weight_count; i++)
@@ -288,5 +288,5 @@ void pairing_destroy(Pairing *pairing) {
 
 const Pair *pairing_find(const Pairing *pairing, const Weight *weight) {
     const int64_t index = name_table_find(&pairing->paired, weight->name);
-    return index < 0 ? NULL : &pairing->pairs[index];
+    return index < 0 ? nullptr : &pairing->pairs[index];
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const Weight *weight;
     const char *reference;  // the partner's name, or a pattern for several
-    const char *convention; // what was applied beyond equal names, in words; NULL if nothing
+    const char *convention; // what was applied beyond equal names, in words; nullptr if nothing
     const View *views;      // for each matrix of the weight, the reference at its size less padding
 } Pair;
 
@@ -40,7 +40,7 @@ typedef struct {
 
 Pairing *pairing_create(const PairingRequest *request);
 void pairing_destroy(Pairing *pairing);
-const Pair *pairing_find(const Pairing *pairing, const Weight *weight); // NULL if it has none
+const Pair *pairing_find(const Pairing *pairing, const Weight *weight); // nullptr if it has none
 
 // The names of activation and KV scales that both sides of a pair have and that differ, or that
 // cannot be read. The pairing owns them.

@@ -36,7 +36,7 @@ static void hire_another(Crew *crew) {
         return;
     Worker *worker = &crew->workers[crew->hired];
     *worker = (Worker){.number = crew->hired, .crew = crew};
-    if (pthread_create(&worker->id, NULL, work_until_done, worker) == 0)
+    if (pthread_create(&worker->id, nullptr, work_until_done, worker) == 0)
         crew->hired++;
 }
 
@@ -91,7 +91,7 @@ static void *work_until_done(void *argument) {
         commit_finished(crew);
     }
     pthread_mutex_unlock(&crew->lock);
-    return NULL;
+    return nullptr;
 }
 
 bool parallel_run(const Runner *runner, const Tasks *tasks) {
@@ -110,7 +110,7 @@ bool parallel_run(const Runner *runner, const Tasks *tasks) {
     work_until_done(&crew.workers[0]);
     // No task is left to take, so no one hires any more.
     for (int32_t i = 1; i < crew.hired; i++)
-        pthread_join(crew.workers[i].id, NULL);
+        pthread_join(crew.workers[i].id, nullptr);
     free(crew.workers);
     free(crew.finished);
     return !runner->progress->cancelled;
@@ -124,15 +124,13 @@ typedef struct {
     _Atomic int64_t next;
 } Loop;
 
-static bool next_share(void *context, int32_t slot) {
+static bool next_share(void *context, int32_t) {
     Loop *loop = context;
-    (void)slot;
     return loop->shares++ < loop->runner->threads && loop->shares <= loop->count;
 }
 
-static void work_share(void *context, int32_t slot, int32_t thread) {
+static void work_share(void *context, int32_t, int32_t thread) {
     Loop *loop = context;
-    (void)slot;
     for (int64_t index; !loop->runner->progress->cancelled && (index = loop->next++) < loop->count;)
         loop->work(loop->context, index, thread);
 }

@@ -4,14 +4,14 @@
 
 #include "model/analysis/runner.h"
 
-enum { SLOTS_PER_THREAD = 4 };
+constexpr int32_t SLOTS_PER_THREAD = 4;
 
 // A task lives in one of threads x SLOTS_PER_THREAD slots, which the caller provides. `next` and
 // `commit` each run one at a time, but beside each other.
 typedef struct {
     bool (*next)(void *context, int32_t slot); // describes the next task; false when none is left
     void (*work)(void *context, int32_t slot, int32_t thread);
-    void (*commit)(void *context, int32_t slot); // may be NULL
+    void (*commit)(void *context, int32_t slot); // may be nullptr
     void *context;
 } Tasks;
 

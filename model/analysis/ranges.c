@@ -29,7 +29,7 @@ struct Ranges {
 Ranges *ranges_create(const Checkpoint *checkpoint) {
     Ranges *ranges = NEW(Ranges, 1);
     ranges->checkpoint = checkpoint;
-    pthread_mutex_init(&ranges->lock, NULL);
+    pthread_mutex_init(&ranges->lock, nullptr);
     return ranges;
 }
 
@@ -94,7 +94,7 @@ static bool is_known(Ranges *ranges, const Weight *weight, int64_t expert) {
 }
 
 static void list_unknown(RangeRun *run, const Selection *selection, bool shared) {
-    NameTable listed = {0};
+    NameTable listed = {};
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *members[FUSED_GROUP_LIMIT];
         const int32_t size = sharers(run->ranges, selection->weights[i], shared, members);
@@ -205,7 +205,7 @@ bool ranges_encoder(Ranges *ranges, const Weight *weight, int64_t matrix, const 
         return error_set(error, "%s", weight->problem);
     const Weight *members[FUSED_GROUP_LIMIT];
     const int32_t count = sharers(ranges, weight, target_shares_range(target), members);
-    RangeTally range = {0};
+    RangeTally range = {};
     for (int32_t i = 0; i < count && target_needs_range(target); i++)
         if (!add_range(ranges, members[i], matrix, &range, error))
             return i > 0 && error_set(error, "it shares its global scale with %s: %s",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 // Starts zeroed. Any thread may read it, or set `cancelled`.
@@ -15,7 +14,7 @@ typedef struct {
 
 typedef struct {
     int32_t threads;
-    struct Device *device; // NULL for the CPU
+    struct Device *device; // nullptr for the CPU
     Progress *progress;
 } Runner;
 

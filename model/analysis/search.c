@@ -1,6 +1,7 @@
 #include "model/analysis/search.h"
 
-enum { SHORT_BLOCK = 16, LONG_BLOCK = 32 };
+constexpr int32_t SHORT_BLOCK = 16;
+constexpr int32_t LONG_BLOCK = 32;
 
 typedef struct {
     const Search *search;

@@ -14,7 +14,7 @@ Slice slice_whole(const Shape *shape) {
 
 // Reads a number if one is there, and moves past it and the spaces around it.
 static bool take_number(const char **text, int64_t *number) {
-    char *end = NULL;
+    char *end = nullptr;
     const int64_t read = strtoll(*text, &end, 10);
     const bool found = end != *text;
     if (found)
@@ -73,7 +73,7 @@ bool slice_parse(Slice *slice, int32_t first_axis, const char *text, Error *erro
 }
 
 Shape slice_shape(const Slice *slice) {
-    Shape shape = {0};
+    Shape shape = {};
     for (int32_t axis = 0; axis < slice->rank; axis++)
         if (!slice->axes[axis].dropped)
             shape.dims[shape.rank++] = slice->axes[axis].count;

@@ -42,7 +42,7 @@ static void add_matrix(void *context, const Measurement *measurement, const Tall
     }
     if (last)
         run->sink(run->context, measurement->subject.parts[0].weight,
-                  run->problem.found ? NULL : stats, first_problem(&run->problem));
+                  run->problem.found ? nullptr : stats, first_problem(&run->problem));
 }
 
 bool stats_run(const Runner *runner, const Selection *selection, Facet facet, StatsSink sink,

@@ -6,7 +6,7 @@
 #include "quant/tally.h"
 
 // Called for each selected weight in order, one at a time, on any thread. Exactly one of `stats`
-// and `problem` is NULL. Neither outlives the call.
+// and `problem` is nullptr. Neither outlives the call.
 typedef void (*StatsSink)(void *context, const Weight *weight, const StatsTally *stats,
                           const char *problem);
 

@@ -2,7 +2,9 @@
 
 #include "model/analysis/parallel.h"
 
-enum { TILE_EDGE = 128, TILE_COLS = 2048, TILE_VALUES = TILE_EDGE * TILE_COLS };
+constexpr int32_t TILE_EDGE = 128;
+constexpr int32_t TILE_COLS = 2048;
+constexpr int32_t TILE_VALUES = TILE_EDGE * TILE_COLS;
 
 typedef struct {
     Reader *reader;
@@ -46,7 +48,7 @@ bool subject_counterpart(Reader *reader, const Subject *subject, int64_t matrix,
     const View view = view_of(subject->weight, matrix);
     return ranges_encoder(subject->ranges, subject->weight, matrix, subject->target, subject->ties,
                           &encoder, error) &&
-           view_encode(reader, &view, &encoder, rect, into, NULL, error);
+           view_encode(reader, &view, &encoder, rect, into, nullptr, error);
 }
 
 static bool next_tile(void *context, int32_t slot) {

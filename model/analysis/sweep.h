@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     int64_t matrix;
     Rect rect;
-    const float *values, *counterparts; // row after row; the second is NULL without a counterpart
+    const float *values,
+        *counterparts; // row after row; the second is nullptr without a counterpart
 } SweptTile;
 
 typedef struct {

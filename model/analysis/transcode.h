@@ -32,7 +32,7 @@ typedef struct {
     const Target *targets[TARGET_LIMIT];
     int32_t target_count;
     Ties ties;
-    const Pairing *pairing; // NULL without a reference
+    const Pairing *pairing; // nullptr without a reference
 } Trial;
 
 typedef struct {
@@ -63,12 +63,12 @@ typedef struct {
 } TrialSummary;
 
 // How trial_run adds things up, for anything else that encodes: a matrix's tally into its weight's
-// result, and that (or NULL, for a weight that could not be read) into the summary.
+// result, and that (or nullptr, for a weight that could not be read) into the summary.
 void trial_result_add(TrialResult *result, const Trial *trial, const Weight *weight, int64_t matrix,
                       const Pass *pass, const Tally *tally);
 void trial_summary_add(TrialSummary *summary, const Trial *trial, const TrialResult *result);
 
-// The reference for a matrix of a trial, or NULL if it has none of the same size.
+// The reference for a matrix of a trial, or nullptr if it has none of the same size.
 const View *trial_reference(const Trial *trial, const Weight *weight, int64_t matrix);
 
 // Measures the ranges too. False if it was cancelled.
@@ -76,7 +76,7 @@ bool trial_run(const Runner *runner, const Trial *trial, const TrialSink *sink,
                TrialSummary *summary);
 
 // Encodes a rectangle, whose first column is a multiple of 16, exactly as a trial does. `tally`
-// (may be NULL) gains the rectangle's error against the source, if it is made of whole rows.
+// (may be nullptr) gains the rectangle's error against the source, if it is made of whole rows.
 // Fastest for whole rows, about 100,000 values, on multiples of the encoder's block_rows.
 bool view_encode(Reader *reader, const View *view, const Encoder *encoder, Rect rect,
                  const Encoded *encoded, ErrorTally *tally, Error *error);

@@ -60,11 +60,11 @@ void trial_summary_add(TrialSummary *summary, const Trial *trial, const TrialRes
 }
 
 const View *trial_reference(const Trial *trial, const Weight *weight, int64_t matrix) {
-    const Pair *pair = trial->pairing ? pairing_find(trial->pairing, weight) : NULL;
+    const Pair *pair = trial->pairing ? pairing_find(trial->pairing, weight) : nullptr;
     if (!pair || weight->problem || matrix >= weight->matrices)
-        return NULL;
+        return nullptr;
     const View *view = &pair->views[matrix];
-    return view->rows == weight->rows && view->cols == weight->cols ? view : NULL;
+    return view->rows == weight->rows && view->cols == weight->cols ? view : nullptr;
 }
 
 static bool make_encoders(const Trial *trial, const ViewPart *part, Pass *pass, Error *error) {
@@ -91,18 +91,18 @@ static bool next_matrix(void *context, Measurement *measurement) {
         subject->rows = 0;
     }
     const View *reference = trial_reference(trial, weight, subject->parts[0].matrix);
-    measurement->pass.has_reference = reference != NULL;
+    measurement->pass.has_reference = reference != nullptr;
     if (reference)
         measurement->reference = *reference;
     return true;
 }
 
 static void finish_weight(TrialRun *run, const Weight *weight) {
-    const TrialResult *result = run->problem.found ? NULL : &run->result;
+    const TrialResult *result = run->problem.found ? nullptr : &run->result;
     trial_summary_add(run->summary, run->trial, result);
     if (run->sink->weight)
         run->sink->weight(run->sink->context, weight, result, first_problem(&run->problem));
-    run->result = (TrialResult){0};
+    run->result = (TrialResult){};
     run->problem.found = false;
 }
 
@@ -155,7 +155,7 @@ static bool run_batch(const Runner *runner, TrialRun *run, const Trial *whole, i
 bool trial_run(const Runner *runner, const Trial *trial, const TrialSink *sink,
                TrialSummary *summary) {
     const Selection *selection = trial->selection;
-    *summary = (TrialSummary){0};
+    *summary = (TrialSummary){};
     runner->progress->total +=
         ranges_pending(trial->ranges, selection, trial->targets, trial->target_count);
     for (int64_t i = 0; i < selection->count; i++)

@@ -2,7 +2,7 @@
 
 #include "model/support/memory.h"
 
-enum { BUFFER_BYTES = 1 << 16 };
+constexpr int32_t BUFFER_BYTES = 1 << 16;
 
 Cursor cursor_open(const Shard *shard, int64_t limit) {
     return (Cursor){.shard = shard, .limit = limit, .buffer = NEW(uint8_t, BUFFER_BYTES)};

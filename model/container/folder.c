@@ -10,10 +10,10 @@
 #include "model/container/names.h"
 
 Listing folder_list(Arena *arena, const char *folder, const char *pattern) {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, versionsort);
+    struct dirent **entries = nullptr;
+    const int count = scandir(folder, &entries, nullptr, versionsort);
     if (count < 0 && errno == ENOMEM) // which must not pass for an empty folder
-        memory_granted(NULL);
+        memory_granted(nullptr);
     Listing listing = {ARENA_NEW(arena, const char *, count > 0 ? count : 0), 0};
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
@@ -31,7 +31,7 @@ bool is_folder(const char *path) {
 }
 
 bool numbering_of(const char *name, Numbering *numbering) {
-    const char *of = NULL;
+    const char *of = nullptr;
     for (const char *at = name; (at = strstr(at, "-of-")); at++)
         of = at;
     if (!of)
@@ -39,8 +39,9 @@ bool numbering_of(const char *name, Numbering *numbering) {
     const char *start = of;
     while (start > name && start[-1] >= '0' && start[-1] <= '9')
         start--;
-    *numbering = (Numbering){name, (int32_t)(start - name), (int32_t)(of - start),
-                             strtoll(start, NULL, 10), strtoll(of + strlen("-of-"), NULL, 10)};
+    *numbering =
+        (Numbering){name, (int32_t)(start - name), (int32_t)(of - start),
+                    strtoll(start, nullptr, 10), strtoll(of + strlen("-of-"), nullptr, 10)};
     return start < of && numbering->last > 0 && numbering->last < SHARD_LIMIT &&
            numbering->number <= numbering->last;
 }

@@ -1,8 +1,6 @@
 // The names in a folder, and how shards are numbered.
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/support/memory.h"
 
 #define INDEX_PATTERN "*.safetensors.index*.json"

@@ -10,7 +10,10 @@
 #include "model/container/limits.h"
 #include "quant/super_block.h"
 
-enum { VALUE_BOOL = 7, VALUE_STRING, VALUE_ARRAY, USUAL_ALIGNMENT = 32 };
+constexpr int32_t VALUE_BOOL = 7;
+constexpr int32_t VALUE_STRING = 8;
+constexpr int32_t VALUE_ARRAY = 9;
+constexpr int32_t USUAL_ALIGNMENT = 32;
 
 typedef struct {
     const char *name;
@@ -111,7 +114,7 @@ static cJSON *read_value(Parser *parser, uint64_t type) {
 // A type that we do not know gets its size later, from the next tensor's offset.
 static bool set_type(Header *header, Tensor *tensor, uint32_t id) {
     const SuperBlockType *block = super_block_type(id);
-    const PlainType *plain = id < (uint32_t)COUNT_OF(tensor_types) ? &tensor_types[id] : NULL;
+    const PlainType *plain = id < (uint32_t)COUNT_OF(tensor_types) ? &tensor_types[id] : nullptr;
     const uint64_t values = (uint64_t)shape_count(&tensor->shape);
     if (plain && plain->name) {
         tensor->dtype = plain->name;

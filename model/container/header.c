@@ -5,7 +5,7 @@
 #include "model/container/limits.h"
 #include "model/container/names.h"
 
-enum { SNIFF_BYTES = 512 };
+constexpr int32_t SNIFF_BYTES = 512;
 
 Finding header_damage(Header *header, const char *kind, const char *problem, int64_t offset) {
     if (!header->shard->problem)
@@ -49,7 +49,7 @@ bool header_add(Header *header, Tensor tensor, Error *error) {
     return true;
 }
 
-// What a file is instead of a checkpoint, and why that happens; NULL if it is not recognised.
+// What a file is instead of a checkpoint, and why that happens; nullptr if it is not recognised.
 static const char *impostor(const char *start, int64_t size) {
     static const char zeros[16];
     if (size == 0)
@@ -59,18 +59,18 @@ static const char *impostor(const char *start, int64_t size) {
                "written, as by an interrupted download or a crash";
     // Read as a header's length, each signature below is far past the limit.
     if (size >= 8 && memcmp(start + 4, zeros, 4) == 0 && start[8] == '{')
-        return NULL;
+        return nullptr;
     const char *text = start + strspn(start, " \t\r\n\xef\xbb\xbf");
     if (text[0] == '<' && strchr(text, '>'))
         return "is an HTML or XML page. A server's error or login page was saved in its place";
     if (starts_with(start, "PK\3\4") || (start[0] == '\x80' && start[1] >= 2 && start[1] <= 5))
         return "is a pickle or a zip archive, as torch.save writes. It was renamed instead of "
                "being converted";
-    return NULL;
+    return nullptr;
 }
 
 bool report_impostor(const Shard *shard, Findings *findings) {
-    char start[SNIFF_BYTES + 1] = {0};
+    char start[SNIFF_BYTES + 1] = {};
     Error error;
     if (!shard_read(shard, 0, min_i64(shard->size, SNIFF_BYTES), (uint8_t *)start, &error))
         return false;
@@ -83,14 +83,14 @@ bool report_impostor(const Shard *shard, Findings *findings) {
                      "%s is a Git LFS pointer, not the file of %lld bytes that it stands for, so "
                      "nothing can be loaded from it. The repository was cloned without LFS: run "
                      "`git lfs pull`.",
-                     shard->name, size ? strtoll(size + 6, NULL, 10) : 0);
+                     shard->name, size ? strtoll(size + 6, nullptr, 10) : 0);
         return true;
     }
     const char *what = impostor(start, shard->size);
     if (what)
         findings_add(findings, finding, "%s %s. Nothing can be loaded from it; replace it.",
                      shard->name, what);
-    return what != NULL;
+    return what != nullptr;
 }
 
 static int by_offset(const void *left, const void *right) {
@@ -133,10 +133,10 @@ static bool range_is_sound(const Header *header, Tensor *tensor, Tensor *before,
 
 // Returns where the last tensor ends, or -1 if the ranges are too disordered to tell.
 static int64_t check_ranges(Header *header) {
-    Tensor *farthest = NULL;
-    const Tensor *first_bad = NULL;
+    Tensor *farthest = nullptr;
+    const Tensor *first_bad = nullptr;
     int64_t bad = 0;
-    Error first = {0};
+    Error first = {};
     Error other;
     for (Tensor *tensor = header->tensors; tensor < header->tensors + header->count; tensor++) {
         if (!range_is_sound(header, tensor, farthest, bad ? &other : &first) && bad++ == 0)

@@ -137,17 +137,17 @@ bool json_enter(JsonWalk *walk) {
 
 const char *json_string(JsonWalk *walk) {
     if (!take(walk, '"'))
-        return fail(walk, "not valid JSON, or a string is missing"), NULL;
+        return fail(walk, "not valid JSON, or a string is missing"), nullptr;
     bool escaped = false;
     char *start = walk->at;
     char *end = string_end(walk, start, &escaped);
     if (!*end)
-        return fail(walk, "not valid JSON"), NULL;
+        return fail(walk, "not valid JSON"), nullptr;
     if (escaped) {
         walk->at--;
         cJSON *value = parse_up_to(walk, end + 1);
         if (!value)
-            return NULL;
+            return nullptr;
         memcpy(start, value->valuestring, strlen(value->valuestring) + 1); // it only shrinks
         cJSON_Delete(value);
     }
@@ -160,14 +160,14 @@ const char *json_next_key(JsonWalk *walk) {
     const bool first = walk->first;
     walk->first = false;
     if (take(walk, '}'))
-        return NULL;
-    const char *key = first || take(walk, ',') ? json_string(walk) : NULL;
-    return key && take(walk, ':') ? key : (fail(walk, "not valid JSON"), NULL);
+        return nullptr;
+    const char *key = first || take(walk, ',') ? json_string(walk) : nullptr;
+    return key && take(walk, ':') ? key : (fail(walk, "not valid JSON"), nullptr);
 }
 
 cJSON *json_value(JsonWalk *walk) {
-    const char *end = walk->failure ? NULL : value_end(walk);
-    return walk->failure ? NULL : parse_up_to(walk, end);
+    const char *end = walk->failure ? nullptr : value_end(walk);
+    return walk->failure ? nullptr : parse_up_to(walk, end);
 }
 
 bool json_next_is(JsonWalk *walk, char first) {
@@ -175,9 +175,10 @@ bool json_next_is(JsonWalk *walk, char first) {
     return !walk->failure && *walk->at == first;
 }
 
-// A list as writers spell it, such as [2304,160]. Returns its end, or NULL for any other spelling.
+// A list as writers spell it, such as [2304,160]. Returns its end, or nullptr for any other
+// spelling.
 static char *plain_shape(char *at, Shape *shape) {
-    enum { EXACT_DIGITS = 15 };
+    constexpr int32_t EXACT_DIGITS = 15;
     for (shape->rank = 0; *at == (shape->rank ? ',' : '[') && shape->rank < RANK_LIMIT;) {
         at += 1 + (at[1] == ' ');
         const char *first = at;
@@ -185,15 +186,15 @@ static char *plain_shape(char *at, Shape *shape) {
         for (; *at >= '0' && *at <= '9' && at - first < EXACT_DIGITS; at++)
             extent = 10 * extent + (*at - '0');
         if (at == first)
-            return NULL;
+            return nullptr;
         shape->dims[shape->rank++] = extent;
     }
-    return shape->rank && *at == ']' ? at + 1 : NULL;
+    return shape->rank && *at == ']' ? at + 1 : nullptr;
 }
 
 bool json_next_shape(JsonWalk *walk, Shape *shape) {
-    *shape = (Shape){0};
-    char *end = json_next_is(walk, '[') ? plain_shape(walk->at, shape) : NULL;
+    *shape = (Shape){};
+    char *end = json_next_is(walk, '[') ? plain_shape(walk->at, shape) : nullptr;
     if (end) {
         walk->at = end;
         return true;
@@ -226,18 +227,18 @@ cJSON *json_parse(const char *text, int64_t length, Error *error) {
     if (!json_finish(&walk)) {
         json_explain(&walk, error);
         cJSON_Delete(value);
-        value = NULL;
+        value = nullptr;
     }
     free(copy);
     return value;
 }
 
 const cJSON *json_member(const cJSON *object, const char *key) {
-    const cJSON *found = NULL;
-    for (const cJSON *at = cJSON_IsObject(object) ? object->child : NULL; at; at = at->next)
+    const cJSON *found = nullptr;
+    for (const cJSON *at = cJSON_IsObject(object) ? object->child : nullptr; at; at = at->next)
         if (same_text(at->string, key))
             found = at;
-    return cJSON_IsNull(found) ? NULL : found;
+    return cJSON_IsNull(found) ? nullptr : found;
 }
 
 const char *json_text(const cJSON *value, const char *absent) {
@@ -252,7 +253,7 @@ int64_t json_integer(const cJSON *value, int64_t absent) {
 }
 
 bool json_shape(const cJSON *value, Shape *shape) {
-    *shape = (Shape){0};
+    *shape = (Shape){};
     if (!cJSON_IsArray(value))
         return false;
     for (const cJSON *at = value->child; at; at = at->next) {

@@ -14,13 +14,13 @@ typedef struct {
     char *text, *at, *end;
     bool first;          // no member of the innermost object has been read yet
     bool python;         // accept NaN and Infinity, as values that are no numbers
-    const char *failure; // why reading stopped at `at`, or NULL
-    const char *lax;     // the first raw control character or invalid UTF-8 in a string, or NULL
+    const char *failure; // why reading stopped at `at`, or nullptr
+    const char *lax;     // the first raw control character or invalid UTF-8 in a string, or nullptr
 } JsonWalk;
 
 JsonWalk json_walk(char *text, int64_t length);
 bool json_enter(JsonWalk *walk);           // the opening brace
-const char *json_next_key(JsonWalk *walk); // NULL at the closing brace
+const char *json_next_key(JsonWalk *walk); // nullptr at the closing brace
 const char *json_string(JsonWalk *walk);   // like a key, it lies in the text
 cJSON *json_value(JsonWalk *walk);         // the caller deletes it
 bool json_finish(JsonWalk *walk);          // whether all went well, and only blanks are left
@@ -34,10 +34,10 @@ bool json_next_is(JsonWalk *walk, char first);
 // Reads any value, and answers as json_shape would.
 bool json_next_shape(JsonWalk *walk, Shape *shape);
 
-// A whole document, as Python may have written it. NULL, with the reason, if it is not JSON.
+// A whole document, as Python may have written it. nullptr, with the reason, if it is not JSON.
 cJSON *json_parse(const char *text, int64_t length, Error *error);
 
-// Each takes NULL, or a value of another type, as absent. Of duplicate keys the last counts.
+// Each takes nullptr, or a value of another type, as absent. Of duplicate keys the last counts.
 const cJSON *json_member(const cJSON *object, const char *key);
 const char *json_text(const cJSON *value, const char *absent);
 int64_t json_integer(const cJSON *value, int64_t absent);

@@ -3,21 +3,20 @@
 
 #include "model/shape.h"
 
-enum {
-    HEADER_LIMIT = 100000000,      // bytes; the reference reader's own
-    ALL_HEADERS_LIMIT = 512 << 20, // bytes, in all the files of a checkpoint
-    INDEX_LIMIT = 512 << 20,       // bytes
-    CONFIG_LIMIT = 64 << 20,       // bytes
-    NESTING_LIMIT = 64,
-    JSON_VALUE_LIMIT = 2000000, // in one tree held in memory
-    NAME_LIMIT = 4096,          // bytes in a tensor's name
-    TENSOR_LIMIT = 4000000,     // in a checkpoint; each value of metadata counts as one
-    SHARD_LIMIT = 100000,
-    EXPERT_LIMIT = 1 << 16,    // matrices in a stack
-    MATRIX_LIMIT = 4000000,    // in a checkpoint; passes keep something for each
-    GROUP_MAP_LIMIT = 1 << 20, // inputs; any slab under a map needs the scales of all its groups
-    GGUF_ARRAY_KEPT = 256,     // entries; the rest of an array is skipped
-};
+constexpr int32_t HEADER_LIMIT = 100000000;      // bytes; the reference reader's own
+constexpr int32_t ALL_HEADERS_LIMIT = 512 << 20; // bytes, in all the files of a checkpoint
+constexpr int32_t INDEX_LIMIT = 512 << 20;       // bytes
+constexpr int32_t CONFIG_LIMIT = 64 << 20;       // bytes
+constexpr int32_t NESTING_LIMIT = 64;
+constexpr int32_t JSON_VALUE_LIMIT = 2000000; // in one tree held in memory
+constexpr int32_t NAME_LIMIT = 4096;          // bytes in a tensor's name
+constexpr int32_t TENSOR_LIMIT = 4000000; // in a checkpoint; each value of metadata counts as one
+constexpr int32_t SHARD_LIMIT = 100000;
+constexpr int32_t EXPERT_LIMIT = 1 << 16; // matrices in a stack
+constexpr int32_t MATRIX_LIMIT = 4000000; // in a checkpoint; passes keep something for each
+constexpr int32_t GROUP_MAP_LIMIT =
+    1 << 20; // inputs; any slab under a map needs the scales of all its groups
+constexpr int32_t GGUF_ARRAY_KEPT = 256; // entries; the rest of an array is skipped
 
 #define TENSOR_VALUE_LIMIT ((int64_t)1 << 42)
 

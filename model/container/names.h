@@ -1,7 +1,6 @@
 // Small questions about names and paths.
 #pragma once
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "model/support/span.h"
@@ -28,11 +27,11 @@ static inline const char *after_last(const char *text, char separator) {
 static inline bool is_any(const char *text, const char *const *words) {
     while (*words && !same_text(text, *words))
         words++;
-    return *words != NULL;
+    return *words != nullptr;
 }
 
 static inline bool contains_any(const char *text, const char *const *words) {
     while (*words && !strstr(text, *words))
         words++;
-    return *words != NULL;
+    return *words != nullptr;
 }

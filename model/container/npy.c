@@ -5,7 +5,9 @@
 #include "model/container/shard.h"
 #include "model/support/memory.h"
 
-enum { HEADER_LIMIT = 1 << 16, BATCH_BYTES = 1 << 16, DIMENSION_DIGITS = 12 };
+constexpr int32_t HEADER_LIMIT = 1 << 16;
+constexpr int32_t BATCH_BYTES = 1 << 16;
+constexpr int32_t DIMENSION_DIGITS = 12;
 
 static const char *after_spaces(const char *text) {
     return text + strspn(text, " \t\n");
@@ -55,7 +57,7 @@ static bool parse_shape(const char *text, Shape *shape, Error *error) {
             return error_set(error, "the shape in its header is damaged");
         if (shape->rank == RANK_LIMIT)
             return error_set(error, "it has more than %d axes", RANK_LIMIT);
-        const int64_t extent = shape->dims[shape->rank++] = strtoll(text, NULL, 10);
+        const int64_t extent = shape->dims[shape->rank++] = strtoll(text, nullptr, 10);
         if (extent > ARRAY_VALUE_LIMIT || (count *= max_i64(extent, 1)) > ARRAY_VALUE_LIMIT)
             return error_set(error, "it has more than the limit of %d values; save fewer rows",
                              ARRAY_VALUE_LIMIT);
@@ -74,7 +76,7 @@ static bool parse_dict(const char *dict, NpyHeader *header, Error *error) {
 }
 
 bool npy_parse_header(const uint8_t *bytes, size_t size, NpyHeader *header, Error *error) {
-    *header = (NpyHeader){0};
+    *header = (NpyHeader){};
     if (size >= 2 && memcmp(bytes, "PK", 2) == 0)
         return error_set(error, "it is an archive, as numpy.savez and torch.save write; save one "
                                 "array with numpy.save");
@@ -141,12 +143,12 @@ static bool read_array(const Shard *file, Array *array, Error *error) {
     if (read_values(file, &header, array->values, error))
         return true;
     free(array->values);
-    *array = (Array){0};
+    *array = (Array){};
     return false;
 }
 
 bool npy_read(const char *path, Array *array, Error *error) {
-    Shard file = {0};
+    Shard file = {};
     const bool read = shard_open(&file, path, error) && read_array(&file, array, error);
     shard_close(&file);
     return read || error_set(error, "cannot read %s: %s", path, error->message);

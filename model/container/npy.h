@@ -7,7 +7,7 @@
 #include "model/support/error.h"
 #include "quant/element.h"
 
-enum { ARRAY_VALUE_LIMIT = 1 << 28 }; // of an array that is held in memory
+constexpr int32_t ARRAY_VALUE_LIMIT = 1 << 28; // of an array that is held in memory
 
 typedef struct {
     Shape shape;
@@ -30,7 +30,7 @@ bool npy_read(const char *path, Array *array, Error *error);
 // A new file, which appears complete or not at all and never replaces anything.
 typedef struct NpyWriter NpyWriter;
 
-NpyWriter *npy_create(const char *path, const Shape *shape, Error *error); // NULL if it fails
+NpyWriter *npy_create(const char *path, const Shape *shape, Error *error); // nullptr if it fails
 
 // Writes values from a flat index on. Thread-safe.
 bool npy_put(NpyWriter *writer, int64_t first, const float *values, int64_t count, Error *error);

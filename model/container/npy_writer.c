@@ -7,7 +7,9 @@
 #include "model/support/memory.h"
 #include "model/writer/staging.h"
 
-enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64, HEADER_ROOM = 320 };
+constexpr int32_t PREAMBLE_BYTES = 10;
+constexpr int32_t HEADER_ALIGNMENT = 64;
+constexpr int32_t HEADER_ROOM = 320;
 
 struct NpyWriter {
     const char *path;
@@ -43,7 +45,7 @@ NpyWriter *npy_create(const char *path, const Shape *shape, Error *error) {
     const bool staged = path_is_free(path, error) && staging_open(&staging, dirname(copy), error);
     free(copy);
     if (!staged)
-        return NULL;
+        return nullptr;
     char header[HEADER_ROOM];
     NpyWriter *writer = NEW(NpyWriter, 1);
     *writer = (NpyWriter){.path = path,
@@ -55,7 +57,7 @@ NpyWriter *npy_create(const char *path, const Shape *shape, Error *error) {
         return writer;
     write_failed(writer, error);
     npy_discard(writer);
-    return NULL;
+    return nullptr;
 }
 
 bool npy_put(NpyWriter *writer, int64_t first, const float *values, int64_t count, Error *error) {
@@ -71,7 +73,7 @@ bool npy_put(NpyWriter *writer, int64_t first, const float *values, int64_t coun
 
 bool npy_publish(NpyWriter *writer, Error *error) {
     const bool closed = fclose(writer->file) == 0 || write_failed(writer, error);
-    writer->file = NULL;
+    writer->file = nullptr;
     const bool published = closed && path_publish(writer->hidden_path, writer->path, error);
     npy_discard(writer);
     return published;

@@ -6,7 +6,9 @@
 #include "model/container/limits.h"
 #include "model/container/names.h"
 
-enum { LENGTH_BYTES = 8, USUAL_ENTRY_BYTES = 90, ENTRIES_EXPECTED = 1 << 16 };
+constexpr int32_t LENGTH_BYTES = 8;
+constexpr int32_t USUAL_ENTRY_BYTES = 90;
+constexpr int32_t ENTRIES_EXPECTED = 1 << 16;
 
 typedef struct {
     const char *name;
@@ -54,7 +56,7 @@ typedef struct {
 
 // Builds no tree, which would cost more than all the rest of opening.
 static Entry read_entry(JsonWalk *walk) {
-    Entry entry = {0};
+    Entry entry = {};
     if (!json_next_is(walk, '{')) {
         cJSON_Delete(json_value(walk));
         return entry;
@@ -101,7 +103,7 @@ static void report_entry(Header *header, const char *name, int64_t offset, const
         return;
     header->incomplete = true;
     Finding finding = header_damage(header, "bad-header", "bad header", offset);
-    finding.tensor = strlen(name) <= NAME_LIMIT ? name : NULL;
+    finding.tensor = strlen(name) <= NAME_LIMIT ? name : nullptr;
     findings_add(&header->findings, finding,
                  "%s: the entry for %.200s has %s. Loaders refuse the file, and that tensor cannot "
                  "be read. The header was edited, or its writer is faulty.",
@@ -166,7 +168,7 @@ void safetensors_read(Header *header) {
         char first;
     } start = {0, '{'};
     Error error;
-    char *text = NULL;
+    char *text = nullptr;
     if (!shard_read(shard, 0, min_i64(shard->size, LENGTH_BYTES + 1), (uint8_t *)&start, &error)) {
         header_refuse(header, 0, error.message);
     } else if (start.length > HEADER_LIMIT) {

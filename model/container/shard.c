@@ -20,7 +20,7 @@ static _Atomic int64_t descriptors_kept;
 
 // Shards may keep a quarter of the process's descriptors between them.
 static bool reserve_descriptor(void) {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     if ((rlim_t)++descriptors_kept <= limit.rlim_cur / 4)
         return true;
@@ -44,7 +44,7 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
 
 bool shard_open(Shard *shard, const char *path, Error *error) {
     *shard = (Shard){.path = path, .name = after_last(path, '/'), .size = -1, .asked = true};
-    ShardFile file = {0};
+    ShardFile file = {};
     file.descriptor = open_regular(path, &file.status, error);
     if (file.descriptor < 0)
         return false;
@@ -110,7 +110,7 @@ bool shard_changed(const Shard *shard) {
     struct stat now;
     const bool present = stat(shard->path, &now) == 0 && S_ISREG(now.st_mode);
     if (!present || !shard->file)
-        return present != (shard->file != NULL);
+        return present != (shard->file != nullptr);
     const struct stat *then = &shard->file->status;
     return !same_file(&now, then) || now.st_size != then->st_size ||
            now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
@@ -122,5 +122,5 @@ char *shard_text(const Shard *shard, int64_t offset, int64_t size, Error *error)
     if (shard_read(shard, offset, size, (uint8_t *)text, error))
         return text;
     free(text);
-    return NULL;
+    return nullptr;
 }

@@ -12,8 +12,8 @@ typedef struct {
     const char *name;    // the base name
     int64_t size;        // when it was opened; -1 if it is absent
     int64_t data_start;  // where the header ends; 0 if it could not be parsed
-    const char *problem; // a word or two if it is damaged ("truncated"), else NULL
-    cJSON *metadata;     // the header's, or NULL
+    const char *problem; // a word or two if it is damaged ("truncated"), else nullptr
+    cJSON *metadata;     // the header's, or nullptr
     int64_t shortfall;   // bytes of tensors that are cut off
     bool asked;          // false for a shard that is open only for the companions in it
     bool gguf;
@@ -44,5 +44,5 @@ bool shard_read(const Shard *shard, int64_t offset, int64_t size, uint8_t *into,
 // Whether the file was replaced, resized or written to since it was opened.
 bool shard_changed(const Shard *shard);
 
-// Some bytes with a NUL after them, to be freed; NULL with an error.
+// Some bytes with a NUL after them, to be freed; nullptr with an error.
 char *shard_text(const Shard *shard, int64_t offset, int64_t size, Error *error);

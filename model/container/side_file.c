@@ -18,7 +18,7 @@ static void report_unusable(const char *path, const char *why, Findings *finding
 static char *load_text(const char *path, int64_t limit, int64_t *size, Findings *findings) {
     Shard file;
     Error error;
-    char *text = NULL;
+    char *text = nullptr;
     bool reported = false;
     if (shard_open(&file, path, &error)) {
         reported = report_impostor(&file, findings);
@@ -39,13 +39,13 @@ static char *load_text(const char *path, int64_t limit, int64_t *size, Findings 
 cJSON *config_load(const char *folder, const char *name, Findings *findings) {
     char *path = memory_printf("%s/%s", folder, name);
     int64_t size = 0;
-    char *text = access(path, F_OK) == 0 ? load_text(path, CONFIG_LIMIT, &size, findings) : NULL;
+    char *text = access(path, F_OK) == 0 ? load_text(path, CONFIG_LIMIT, &size, findings) : nullptr;
     Error error = {"not a JSON object"};
-    cJSON *config = text ? json_parse(text, size, &error) : NULL;
+    cJSON *config = text ? json_parse(text, size, &error) : nullptr;
     if (text && !cJSON_IsObject(config)) {
         report_unusable(path, error.message, findings);
         cJSON_Delete(config);
-        config = NULL;
+        config = nullptr;
     }
     free(text);
     free(path);
@@ -70,10 +70,10 @@ static int64_t file_number(ShardIndex *index, NameTable *numbers, const char *fi
     return number;
 }
 
-// Returns an entry's file that leads outside the folder, or NULL.
+// Returns an entry's file that leads outside the folder, or nullptr.
 static const char *read_map(ShardIndex *index, JsonWalk *walk) {
-    NameTable numbers = {0};
-    const char *outside = NULL;
+    NameTable numbers = {};
+    const char *outside = nullptr;
     const char *previous = "";
     int64_t number = -1;
     json_enter(walk);
@@ -95,7 +95,7 @@ bool index_load(ShardIndex *index, const char *path, Findings *findings) {
     if (!(index->text = load_text(path, INDEX_LIMIT, &size, findings)))
         return false;
     JsonWalk walk = json_walk(index->text, size);
-    const char *outside = NULL;
+    const char *outside = nullptr;
     walk.python = true;
     json_enter(&walk);
     for (const char *key; (key = json_next_key(&walk));) {
@@ -127,5 +127,5 @@ void index_free(ShardIndex *index) {
     free(index->text);
     free(index->entries);
     free((void *)index->files);
-    *index = (ShardIndex){0};
+    *index = (ShardIndex){};
 }

@@ -5,7 +5,7 @@
 #include "model/finding.h"
 #include "model/support/name_table.h"
 
-// NULL if the file is absent, or with a finding if it holds no JSON object.
+// nullptr if the file is absent, or with a finding if it holds no JSON object.
 cJSON *config_load(const char *folder, const char *name, Findings *findings);
 
 typedef struct {

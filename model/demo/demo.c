@@ -15,7 +15,7 @@ typedef struct {
 } Release;
 
 static const Release releases[] = {
-    {DEMO_MXFP4, "mxfp4:ocp", "compressed-tensors", NULL},
+    {DEMO_MXFP4, "mxfp4:ocp", "compressed-tensors", nullptr},
     {DEMO_NVFP4, "nvfp4", "modelopt", "layers.7.self_attn."},
     {DEMO_DAMAGED, "nvfp4", "modelopt", "layers.7.self_attn."},
 };
@@ -37,8 +37,7 @@ static bool write_release(const Runner *runner, const Checkpoint *original, Rang
         .layout = release->layout,
     };
     WriteReport report;
-    const WriteOutcome outcome =
-        checkpoint_write(runner, &request, &(TrialSink){0}, &report, error);
+    const WriteOutcome outcome = checkpoint_write(runner, &request, &(TrialSink){}, &report, error);
     free(selection.weights);
     return outcome == WRITE_DONE;
 }
@@ -49,7 +48,7 @@ static bool make_folder(const char *path, Error *error) {
 }
 
 static bool generate(const char *folder, int32_t threads, Arena *paths, Error *error) {
-    Progress progress = {0};
+    Progress progress = {};
     const Runner runner = {.threads = threads, .progress = &progress};
     const char *path = arena_printf(paths, "%s/" DEMO_BF16, folder);
     if (!make_folder(path, error) || !original_write(&runner, path, error))
@@ -66,7 +65,7 @@ static bool generate(const char *folder, int32_t threads, Arena *paths, Error *e
     checkpoint_close(original);
 
     path = arena_printf(paths, "%s/" DEMO_DAMAGED, folder);
-    Checkpoint *copy = written ? checkpoint_open(&path, 1, threads, error) : NULL;
+    Checkpoint *copy = written ? checkpoint_open(&path, 1, threads, error) : nullptr;
     if (!copy)
         return false;
     written = faults_plant(copy, error);
@@ -75,7 +74,7 @@ static bool generate(const char *folder, int32_t threads, Arena *paths, Error *e
 }
 
 bool demo_write(const char *folder, int32_t threads, Error *error) {
-    Arena paths = {0};
+    Arena paths = {};
     bool written = make_folder(folder, error);
     for (int32_t i = 0; written && i < COUNT_OF(folders); i++)
         written = path_is_free(arena_printf(&paths, "%s/%s", folder, folders[i]), error);
@@ -105,9 +104,9 @@ const char *demo_temporary(int32_t threads, Error *error) {
         return temporary.path;
     const char *parent = getenv("TMPDIR");
     if (!staging_open(&temporary, parent && *parent ? parent : "/tmp", error))
-        return NULL;
+        return nullptr;
     atexit(remove_temporary);
-    Arena paths = {0};
+    Arena paths = {};
     if (!generate(temporary.path, threads, &paths, error))
         remove_temporary();
     arena_free(&paths);

@@ -14,5 +14,5 @@
 // Makes the folder if it is absent. Fails, having written nothing, if it holds one of the above.
 bool demo_write(const char *folder, int32_t threads, Error *error);
 
-// Writes the demo to a temporary folder that is removed at exit. Returns its path, or NULL.
+// Writes the demo to a temporary folder that is removed at exit. Returns its path, or nullptr.
 const char *demo_temporary(int32_t threads, Error *error);

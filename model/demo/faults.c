@@ -8,7 +8,7 @@ static void nan_scale(uint8_t *bytes, const Tensor *tensor) {
 
 // As an interrupted download leaves them: whole pages of the file.
 static void zeroed_pages(uint8_t *bytes, const Tensor *tensor) {
-    enum { PAGE = 4096 };
+    constexpr int32_t PAGE = 4096;
     memset(bytes + round_up(tensor->offset + 2 * PAGE, PAGE) - tensor->offset, 0, 2 * PAGE);
 }
 
@@ -18,8 +18,7 @@ static void swapped_nibbles(uint8_t *bytes, const Tensor *tensor) {
 }
 
 // What compressed-tensors would store, under ModelOpt's name.
-static void inverted_scale(uint8_t *bytes, const Tensor *tensor) {
-    (void)tensor;
+static void inverted_scale(uint8_t *bytes, const Tensor *) {
     float scale;
     memcpy(&scale, bytes, sizeof scale);
     scale = 1 / scale;

@@ -6,17 +6,15 @@
 #include "model/writer/output.h"
 #include "quant/random.h"
 
-enum {
-    LAYERS = 8,
-    EXPERTS = 8,
-    SHARDS = 4,
-    HIDDEN = 256,
-    HEAD = 64,
-    KV = 128,
-    EXPERT_WIDTH = 128,
-    DENSE_WIDTH = 768,
-    TOKENS = 1024,
-};
+constexpr int32_t LAYERS = 8;
+constexpr int32_t EXPERTS = 8;
+constexpr int32_t SHARDS = 4;
+constexpr int32_t HIDDEN = 256;
+constexpr int32_t HEAD = 64;
+constexpr int32_t KV = 128;
+constexpr int32_t EXPERT_WIDTH = 128;
+constexpr int32_t DENSE_WIDTH = 768;
+constexpr int32_t TOKENS = 1024;
 
 // The first layer is dense, as in many mixtures of experts.
 static const char config_format[] = "{\n"
@@ -43,8 +41,7 @@ typedef struct {
     Texture texture;
 } Part;
 
-#define NORM                                                                                       \
-    { .mean = 1, .sigma = 0.06F, .tails = 0.5F, .outlier_cols = 6 }
+#define NORM {.mean = 1, .sigma = 0.06F, .tails = 0.5F, .outlier_cols = 6}
 
 static const Part embedding = {
     "model.embed_tokens",
@@ -187,8 +184,7 @@ static void add_layer(Model *model, int32_t layer) {
                     EXPERT_WIDTH, rough * expf(0.4F * random_gaussian(&random)));
 }
 
-static void draw(void *context, int64_t index, int32_t thread) {
-    (void)thread;
+static void draw(void *context, int64_t index, int32_t) {
     Model *model = context;
     const OutputTensor *tensor = model->drawings[index].tensor;
     const int64_t count = shape_count(&tensor->shape);
@@ -205,7 +201,7 @@ static void draw(void *context, int64_t index, int32_t thread) {
 }
 
 bool original_write(const Runner *runner, const char *folder, Error *error) {
-    OutputFile files[SHARDS] = {0};
+    OutputFile files[SHARDS] = {};
     Model model = {.output = {.files = files, .file_count = SHARDS}, .error = error};
     Arena *arena = &model.output.arena;
     for (int32_t i = 0; i < SHARDS; i++)

@@ -10,7 +10,7 @@ static void add_flat(Draft *draft, PlaneRole role, const Tensor *tensor, int64_t
 }
 
 static void add_table(Draft *draft, PlaneRole role, const char *part) {
-    draft_plane(draft, role, draft_need(draft, part), plane_of(NULL, (Block){1, 1}));
+    draft_plane(draft, role, draft_need(draft, part), plane_of(nullptr, (Block){1, 1}));
 }
 
 static void add_planes(Draft *draft, const Tensor *described, const cJSON *state) {
@@ -50,9 +50,9 @@ bool layout_bitsandbytes_4bit(Draft *draft) {
         !draft_find(draft, "weight.quant_map"))
         return false;
     const Tensor *described = fp4 ? fp4 : draft_need(draft, nf4);
-    cJSON *state = described ? draft_read_json(draft, described) : NULL;
+    cJSON *state = described ? draft_read_json(draft, described) : nullptr;
     draft_claim(draft, described);
-    draft->weight.format = fp4 ? "fp4" : described ? "nf4" : NULL;
+    draft->weight.format = fp4 ? "fp4" : described ? "nf4" : nullptr;
     if (state)
         add_planes(draft, described, state);
     cJSON_Delete(state);

@@ -2,7 +2,7 @@
 // Its NVFP4 has the high nibble first, and its block scales are swizzled.
 #include "model/layout/layouts.h"
 
-enum { USUAL_ROTATION = 256 };
+constexpr int32_t USUAL_ROTATION = 256;
 
 // The metadata's keys may lack a prefix that the tensors have.
 static const cJSON *metadata_entry(Draft *draft) {
@@ -16,7 +16,7 @@ static const cJSON *metadata_entry(Draft *draft) {
         if (entry)
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const cJSON *parameter(const cJSON *entry, const char *key) {
@@ -86,12 +86,12 @@ bool layout_comfyui(Draft *draft) {
         return false;
     const Tensor *marker = draft_find(draft, "comfy_quant");
     const bool described = marker && marker->bytes > 0;
-    const cJSON *entry = described ? NULL : metadata_entry(draft);
+    const cJSON *entry = described ? nullptr : metadata_entry(draft);
     // Even an empty marker tells ComfyUI's NVFP4 from ModelOpt's.
     const bool marked_fp4 = marker && draft_find(draft, "weight_scale_2");
     if (!described && !entry && !marked_fp4)
         return false;
-    cJSON *own = described ? draft_read_json(draft, marker) : NULL;
+    cJSON *own = described ? draft_read_json(draft, marker) : nullptr;
     add_format(draft, described ? own : entry, marked_fp4 ? "nvfp4" : "");
     cJSON_Delete(own);
     return true;

@@ -2,7 +2,7 @@
 // offset-binary integers in 32-bit words. Its unpacked formats are in scaled_bytes.c.
 #include "model/layout/layouts.h"
 
-enum { GROUP_LIMIT = 16 };
+constexpr int32_t GROUP_LIMIT = 16;
 
 // The `weights` of each config group. Matching a module's targets would need Python's regular
 // expressions, so a weight is held to whichever group fits it.
@@ -149,7 +149,7 @@ static void add_fp4(Draft *draft) {
     const Tensor *scale = draft_find(draft, "weight_scale");
     const bool nv =
         draft_find(draft, "weight_global_scale") || (scale && scale->element == ELEMENT_E4M3);
-    draft->weight.format = nv ? "nvfp4" : scale ? "mxfp4" : NULL;
+    draft->weight.format = nv ? "nvfp4" : scale ? "mxfp4" : nullptr;
     draft_packed_rows(draft, ELEMENT_E2M1, 4, ORDER_LOW_FIRST);
     draft_need(draft, "weight_scale");
     draft_take(draft, "weight_shape");

@@ -45,7 +45,7 @@ bool layout_block_fp8(Draft *draft) {
     }
     if (!scale || !is_fp8(draft->codes))
         return false;
-    draft->weight.format = holds_exponents(scale) ? NULL : "fp8";
+    draft->weight.format = holds_exponents(scale) ? nullptr : "fp8";
     draft->scheme.scale_divides = same_text(
         json_text(settings_get(draft->settings, "weight_scale_semantics"), ""), "inverse");
     draft_packed_rows(draft, draft->codes->element, 8, ORDER_LOW_FIRST);

@@ -4,22 +4,22 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { EMBEDDED_JSON_LIMIT = 1 << 16 };
+constexpr int32_t EMBEDDED_JSON_LIMIT = 1 << 16;
 
 static const ModulePart *part_named(const Draft *draft, const char *part) {
     for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
         if (same_text(at->part, part))
             return at;
-    return NULL;
+    return nullptr;
 }
 
 bool draft_mentions(const Draft *draft, const char *part) {
-    return part_named(draft, part) != NULL;
+    return part_named(draft, part) != nullptr;
 }
 
 const Tensor *draft_find(const Draft *draft, const char *part) {
     const ModulePart *found = part_named(draft, part);
-    return found ? found->tensor : NULL;
+    return found ? found->tensor : nullptr;
 }
 
 void draft_claim(Draft *draft, const Tensor *tensor) {
@@ -56,7 +56,7 @@ const Tensor *draft_need(Draft *draft, const char *part) {
                 "The weight cannot be decoded: a loader fails, or runs with uninitialised values. "
                 "A conversion or merge probably dropped the tensor; export the model again.");
     draft->weight.awaits = draft->unlisted;
-    return NULL;
+    return nullptr;
 }
 
 bool draft_decline(Draft *draft, const char *format, ...) {
@@ -96,7 +96,7 @@ bool draft_mismatch(Draft *draft, const Tensor *tensor, const char *format, ...)
 
 static char *contents(Draft *draft, const Tensor *tensor, int64_t size) {
     Error error;
-    char *bytes = tensor->lost ? NULL : shard_text(tensor->shard, tensor->offset, size, &error);
+    char *bytes = tensor->lost ? nullptr : shard_text(tensor->shard, tensor->offset, size, &error);
     if (!bytes)
         draft_decline(draft, "%s", tensor->lost ? "a tensor is lost" : error.message);
     return bytes;
@@ -115,7 +115,7 @@ bool draft_read(Draft *draft, const Tensor *tensor, int64_t count, int64_t *inte
         integers[i] =
             tensor->element == ELEMENT_INT ? sign_extended(code, tensor->bits) : (int64_t)code;
     }
-    const bool read = bytes != NULL;
+    const bool read = bytes != nullptr;
     free(bytes);
     return read;
 }
@@ -124,7 +124,7 @@ cJSON *draft_read_json(Draft *draft, const Tensor *tensor) {
     const int64_t size = min_i64(tensor->bytes, EMBEDDED_JSON_LIMIT);
     char *text = contents(draft, tensor, size);
     Error error;
-    cJSON *value = text ? json_parse(text, (int64_t)strlen(text), &error) : NULL;
+    cJSON *value = text ? json_parse(text, (int64_t)strlen(text), &error) : nullptr;
     if (text && !value)
         draft_decline(draft, "the description in %.100s is %s", after_last(tensor->name, '.'),
                       error.message);

@@ -3,7 +3,7 @@
 // at a module and, if it is its producer's, fills in the draft of one weight.
 //
 // Failure is sticky: once a draft has a problem, the calls that add planes only claim their tensor.
-// So a layout may run straight through, passing on the NULL that draft_need gave it.
+// So a layout may run straight through, passing on the nullptr that draft_need gave it.
 #pragma once
 
 #include "model/checkpoint.h"
@@ -12,18 +12,18 @@
 #include "model/container/names.h"
 #include "model/layout/settings.h"
 
-enum { CLAIM_LIMIT = 32 };
+constexpr int32_t CLAIM_LIMIT = 32;
 
 typedef struct {
     const char *part;
-    Tensor *tensor;     // NULL if the index promises it and it is not there
+    Tensor *tensor;     // nullptr if the index promises it and it is not there
     const Shard *shard; // where it should then have been, if that is known
 } ModulePart;
 
 typedef struct {
     Checkpoint *checkpoint;
     Settings *settings;
-    const Shard *unlisted; // an unreadable shard that could hold any tensor, or NULL
+    const Shard *unlisted; // an unreadable shard that could hold any tensor, or nullptr
     const char *module;
     const ModulePart *parts;
     int64_t part_count;
@@ -58,9 +58,9 @@ const Tensor *draft_need(Draft *draft, const char *part);
 void draft_claim(Draft *draft, const Tensor *tensor);
 
 // Each gives the draft its problem, unless it has one, and returns true for "recognised".
-bool draft_decline(Draft *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
-bool draft_mismatch(Draft *draft, const Tensor *tensor, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 2, 3)]] bool draft_decline(Draft *draft, const char *format, ...);
+[[gnu::format(printf, 3, 4)]] bool draft_mismatch(Draft *draft, const Tensor *tensor,
+                                                  const char *format, ...);
 
 // The contents of a small tensor; false, with a problem, if they cannot be had.
 bool draft_read(Draft *draft, const Tensor *tensor, int64_t count, int64_t *integers);
@@ -73,7 +73,7 @@ void draft_codes(Draft *draft, Shape shape, bool transposed, Plane codes);
 // The same, where each row of the tensor is one row of fields of this width.
 void draft_packed_rows(Draft *draft, Element element, int32_t bits, FieldOrder order);
 
-// A plane with one field for each block, of the tensor's own dtype. The tensor may be NULL.
+// A plane with one field for each block, of the tensor's own dtype. The tensor may be nullptr.
 Plane plane_of(const Tensor *tensor, Block block);
 
 // The same, but a U8 tensor holds `bytes_hold`, as producers that predate the dtype wrote it.
@@ -109,7 +109,7 @@ Block draft_choose_block(const Draft *draft, const Tensor *scale, const Block *b
 // The shape of the codes, which have two axes or more, with its last two replaced.
 Shape matrix_shape(const Tensor *codes, int64_t rows, int64_t cols);
 
-// An axis counted from the end, the last being 1; 1 if the tensor is NULL or has no such axis.
+// An axis counted from the end, the last being 1; 1 if the tensor is nullptr or has no such axis.
 static inline int64_t axis_from_end(const Tensor *tensor, int32_t axis) {
     return tensor && tensor->shape.rank >= axis ? tensor->shape.dims[tensor->shape.rank - axis] : 1;
 }

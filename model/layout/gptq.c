@@ -4,7 +4,7 @@
 //     AWQ   .qweight [K, N/8], packed along each row, with the nibbles of a word shuffled
 #include "model/layout/layouts.h"
 
-enum { SAMPLED_ZEROS = 16 };
+constexpr int32_t SAMPLED_ZEROS = 16;
 
 static const char *declared_format(Draft *draft) {
     return json_text(settings_get(draft->settings, "checkpoint_format"),
@@ -31,7 +31,7 @@ static void add_groups(Draft *draft, const Tensor *scales, const Tensor *map) {
     plane.transposed = true;
     draft_plane(draft, PLANE_GROUPS, map, plane);
     plane = plane_of(scales, (Block){size > 0 ? size : size < 0 ? WHOLE_AXIS : implied, 1});
-    plane.grouped = map != NULL;
+    plane.grouped = map != nullptr;
     draft_plane(draft, PLANE_SCALES, scales, plane);
     plane.element = ELEMENT_UINT;
     plane.bits = codes->bits;
@@ -118,6 +118,6 @@ bool layout_awq(Draft *draft) {
     draft->weight.format = "int4";
     draft_codes(draft, matrix_shape(codes, outputs, axis_from_end(codes, 2)), true,
                 (Plane){.element = ELEMENT_UINT, .bits = 4, .order = ORDER_AWQ});
-    add_groups(draft, draft_need(draft, "scales"), NULL);
+    add_groups(draft, draft_need(draft, "scales"), nullptr);
     return true;
 }

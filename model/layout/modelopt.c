@@ -4,7 +4,8 @@
 
 #include "model/layout/layouts.h"
 
-enum { NVFP4_GROUP = 16, WIDE_GROUP = 32 };
+constexpr int32_t NVFP4_GROUP = 16;
+constexpr int32_t WIDE_GROUP = 32;
 
 // The entry of the module, or of its nearest parent, in a mixed-precision config.
 static const cJSON *layer_entry(Draft *draft) {
@@ -16,7 +17,7 @@ static const cJSON *layer_entry(Draft *draft) {
         if (entry)
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 // 0 if nothing declares it.
@@ -97,7 +98,7 @@ static void add_int4(Draft *draft, const Tensor *scale) {
 bool layout_modelopt(Draft *draft) {
     const Tensor *codes = draft->codes;
     const Tensor *scale = draft_find(draft, "weight_scale");
-    const bool global = draft_find(draft, "weight_scale_2") != NULL;
+    const bool global = draft_find(draft, "weight_scale_2") != nullptr;
     if (!holds_fp4(codes) || codes->shape.rank < 2 || (!scale && !global))
         return false;
     if (same_text(draft->settings->method, "quark") || draft_find(draft, "input_scale_2"))

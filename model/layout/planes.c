@@ -3,7 +3,7 @@
 
 #include "model/layout/draft.h"
 
-enum { USUAL_BLOCK = 128 };
+constexpr int32_t USUAL_BLOCK = 128;
 
 // The bits in a line of the tensor, looking past axes of 1 as in [R, 1, C, 1].
 static int64_t line_bits(const Tensor *tensor) {

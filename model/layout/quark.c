@@ -4,16 +4,16 @@
 
 #include "model/layout/layouts.h"
 
-enum { PATTERNS_TRIED = 1024 };
+constexpr int32_t PATTERNS_TRIED = 1024;
 
-// The first stage of the module's `weight` settings; NULL if the config is not Quark's.
+// The first stage of the module's `weight` settings; nullptr if the config is not Quark's.
 static const cJSON *weight_settings(Draft *draft) {
     Settings *settings = draft->settings;
     if (!same_text(settings->method, "quark"))
-        return NULL;
+        return nullptr;
     const cJSON *layers = settings_get(settings, "layer_quant_config");
     const cJSON *entry = settings_member(settings, layers, draft->module);
-    const cJSON *at = cJSON_IsObject(layers) ? layers->child : NULL;
+    const cJSON *at = cJSON_IsObject(layers) ? layers->child : nullptr;
     for (int32_t tried = 0; at && !entry && tried < PATTERNS_TRIED; at = at->next, tried++)
         if (strchr(at->string, '*') && fnmatch(at->string, draft->module, 0) == 0)
             entry = at;

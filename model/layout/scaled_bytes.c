@@ -67,7 +67,7 @@ bool layout_unscaled(Draft *draft) {
                                  : is_declared_fp8(draft) && !strstr(draft->module, "embed");
     if (!declared && !promised && !(draft->unlisted && draft->settings->scaled))
         return false;
-    draft->weight.format = packed ? NULL : "fp8";
+    draft->weight.format = packed ? nullptr : "fp8";
     draft_need(draft, "scale");
     return true;
 }

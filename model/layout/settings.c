@@ -1,11 +1,13 @@
 #include "model/layout/settings.h"
 
+#include <stdckdint.h>
 #include <stdio.h>
 
 #include "model/container/json.h"
 #include "model/container/names.h"
 
-enum { UNINDEXED_MEMBERS = 24, KEY_BYTES = 24 };
+constexpr int32_t UNINDEXED_MEMBERS = 24;
+constexpr int32_t KEY_BYTES = 24;
 
 // What has been worked out about one JSON value.
 typedef struct Memo {
@@ -22,7 +24,7 @@ static Memo *memo_for(Settings *settings, const cJSON *value) {
     if (index < 0) {
         RESERVE(settings->memos, settings->memo_count, settings->memo_capacity);
         index = settings->memo_count++;
-        settings->memos[index] = (Memo){0};
+        settings->memos[index] = (Memo){};
         name_table_add(&settings->memo_keys, arena_text(&settings->arena, key, strlen(key)), index);
     }
     return &settings->memos[index];
@@ -36,7 +38,7 @@ static void index_members(Memo *memo, const cJSON *object, Arena *arena) {
 }
 
 const cJSON *settings_member(Settings *settings, const cJSON *object, const char *key) {
-    const cJSON *beyond = cJSON_IsObject(object) ? object->child : NULL;
+    const cJSON *beyond = cJSON_IsObject(object) ? object->child : nullptr;
     for (int32_t i = 0; beyond && i < UNINDEXED_MEMBERS; i++)
         beyond = beyond->next;
     if (!beyond)
@@ -45,7 +47,7 @@ const cJSON *settings_member(Settings *settings, const cJSON *object, const char
     if (!memo->ready)
         index_members(memo, object, &settings->arena);
     const int64_t index = name_table_find(&memo->names, key);
-    return index < 0 || cJSON_IsNull(memo->members[index]) ? NULL : memo->members[index];
+    return index < 0 || cJSON_IsNull(memo->members[index]) ? nullptr : memo->members[index];
 }
 
 const cJSON *settings_get(Settings *settings, const char *key) {
@@ -72,8 +74,7 @@ static int64_t attention_size(Settings *settings) {
     int64_t size = 0;
     if (!head)
         return model_size(settings, "hidden_size");
-    return __builtin_mul_overflow(head, model_size(settings, "num_attention_heads"), &size) ? 0
-                                                                                            : size;
+    return ckd_mul(&size, head, model_size(settings, "num_attention_heads")) ? 0 : size;
 }
 
 LayerSize settings_layer_size(Settings *settings, const char *module) {
@@ -91,9 +92,9 @@ LayerSize settings_layer_size(Settings *settings, const char *module) {
 }
 
 const cJSON *settings_embedded(Settings *settings, const cJSON *string) {
-    const char *text = json_text(string, NULL);
+    const char *text = json_text(string, nullptr);
     if (!text)
-        return NULL;
+        return nullptr;
     Memo *memo = memo_for(settings, string);
     Error ignored;
     if (!memo->ready)

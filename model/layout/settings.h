@@ -31,5 +31,5 @@ typedef struct {
 // What config.json implies for a module in one of the usual roles; 0 where it does not say.
 LayerSize settings_layer_size(Settings *settings, const char *module);
 
-// The document inside a JSON string, parsed once; NULL if there is none.
+// The document inside a JSON string, parsed once; nullptr if there is none.
 const cJSON *settings_embedded(Settings *settings, const cJSON *string);

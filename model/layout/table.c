@@ -61,7 +61,7 @@ bool draft_recognise(Draft *draft) {
         if (!draft->codes)
             continue;
         draft->weight.layout = layout->name;
-        draft->weight.name = draft->codes == weight ? weight->name : NULL;
+        draft->weight.name = draft->codes == weight ? weight->name : nullptr;
         draft->claimed[0] = draft->codes;
         draft->weight.tensor_count = 1;
         if (layout->recognise(draft))

@@ -31,7 +31,7 @@ static void add_bytes(Draft *draft, const cJSON *description, const Tensor *scal
 
 static void add_int4(Draft *draft, const cJSON *description, const Tensor *scale) {
     draft_packed_rows(draft, ELEMENT_INT, 4, ORDER_LOW_FIRST);
-    const int64_t group = declared_block(draft, description, NULL).cols;
+    const int64_t group = declared_block(draft, description, nullptr).cols;
     draft_offset_groups(draft, scale, draft_need(draft, "zero_point"), group);
 }
 
@@ -63,7 +63,7 @@ static void add_mx(Draft *draft, const cJSON *description, const Tensor *scale) 
 }
 
 static const cJSON *description_of(Draft *draft) {
-    const cJSON *text = NULL;
+    const cJSON *text = nullptr;
     for (int64_t i = 0; i < draft->part_count && !text; i++)
         if (draft->parts[i].shard)
             text = settings_member(draft->settings, draft->parts[i].shard->metadata,
@@ -98,7 +98,8 @@ bool layout_torchao(Draft *draft) {
     }
     draft_need(draft, "scale");
     const cJSON *listed = json_member(description, "_tensor_data_names");
-    for (const cJSON *part = cJSON_IsArray(listed) ? listed->child : NULL; part; part = part->next)
+    for (const cJSON *part = cJSON_IsArray(listed) ? listed->child : nullptr; part;
+         part = part->next)
         if (is_any(json_text(part, ""), WORDS("per_tensor_scale", "zero_point")))
             draft_need(draft, part->valuestring);
     return true;

@@ -28,7 +28,7 @@ static bool may_be_codes(const ModulePart *part) {
 
 // The largest part that may be codes, or else the largest that looks like a scale.
 static const ModulePart *largest(const Draft *draft, bool codes) {
-    const ModulePart *best = NULL;
+    const ModulePart *best = nullptr;
     for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++) {
         const bool fits = codes ? may_be_codes(at) : at->tensor && looks_like_scale(at->part);
         if (fits && (!best || at->tensor->bytes > best->tensor->bytes))
@@ -44,7 +44,7 @@ static const ModulePart *any_companion(const Draft *draft, const Tensor *weight)
             !same_text(at->part, "bias") && !same_text(at->part, "comfy_quant") &&
             !part_is_passive(at->part) && (!is_fp8(weight) || starts_with(at->part, "weight")))
             return at;
-    return NULL;
+    return nullptr;
 }
 
 static void describe(Draft *draft, const ModulePart *codes, const ModulePart *scale) {
@@ -101,7 +101,7 @@ static bool draft_orphans(Draft *draft) {
         if (same_text(at->part, "blocks"))
             draft->weight.name = draft->module;
     }
-    draft->codes = NULL;
+    draft->codes = nullptr;
     draft_need(draft, "weight");
     return true;
 }
@@ -111,7 +111,7 @@ static bool is_likely_packed(const Draft *draft, const ModulePart *codes, const 
     if (is_named_as_packed(codes->part))
         return true;
     if (!scale || draft_find(draft, "weight"))
-        return scale != NULL;
+        return scale != nullptr;
     return *draft->module &&
            (codes->tensor->bytes >= scale->tensor->bytes || strstr(codes->part, "codes"));
 }
@@ -127,7 +127,7 @@ bool draft_unknown(Draft *draft) {
     if (!codes || !is_likely_packed(draft, codes, scale))
         return !weight && draft_orphans(draft);
     draft->codes = codes->tensor;
-    draft->weight.name = codes->tensor == weight ? weight->name : NULL;
+    draft->weight.name = codes->tensor == weight ? weight->name : nullptr;
     draft_claim(draft, codes->tensor);
     for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++)
         if (!same_text(at->part, "bias") && (*draft->module || looks_like_scale(at->part)))

@@ -32,8 +32,7 @@ static bool next_header(void *context, int32_t slot) {
     return true;
 }
 
-static void read_header(void *context, int32_t slot, int32_t thread) {
-    (void)thread;
+static void read_header(void *context, int32_t slot, int32_t) {
     Intake *intake = context;
     const Opening *opening = intake->opening;
     Header *header = &intake->headers[slot];
@@ -69,8 +68,8 @@ static void take_header(void *context, int32_t slot) {
 bool read_headers(Opening *opening, int32_t threads, Error *error) {
     Checkpoint *checkpoint = opening->checkpoint;
     const int64_t count = opening->member_count;
-    Progress progress = {0};
-    const Runner runner = {(int32_t)max_i64(min_i64(threads, count), 1), NULL, &progress};
+    Progress progress = {};
+    const Runner runner = {(int32_t)max_i64(min_i64(threads, count), 1), nullptr, &progress};
     Intake intake = {.opening = opening,
                      .headers = NEW(Header, (int64_t)runner.threads * SLOTS_PER_THREAD),
                      .tensor_capacity = opening->index.entry_count};

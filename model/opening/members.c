@@ -33,7 +33,7 @@ static bool use_index(Opening *opening, const char *name, Findings *findings) {
 }
 
 static bool index_names_all(const Opening *opening, Listing given) {
-    NameTable files = {0};
+    NameTable files = {};
     for (int64_t i = 0; i < opening->index.file_count; i++)
         name_table_add(&files, opening->index.files[i], i);
     int64_t named = 0;
@@ -47,11 +47,11 @@ static bool index_names_all(const Opening *opening, Listing given) {
 static void find_index_of(Opening *opening, Listing given) {
     const Listing indexes =
         folder_list(&opening->scratch, opening->checkpoint->folder, INDEX_PATTERN);
-    Findings ignored = {0};
+    Findings ignored = {};
     for (int64_t i = 0; i < indexes.count && !opening->index_name; i++) {
         if (use_index(opening, indexes.names[i], &ignored) && !index_names_all(opening, given)) {
             index_free(&opening->index);
-            opening->index_name = NULL;
+            opening->index_name = nullptr;
         }
     }
     findings_free(&ignored);
@@ -89,7 +89,7 @@ static int by_path(const void *left, const void *right) {
 static void add_the_rest(Opening *opening, NameTable *seen, bool asked) {
     const ShardIndex *index = &opening->index;
     const int64_t given = opening->member_count;
-    NameTable series = {0};
+    NameTable series = {};
     for (int64_t i = 0; i < index->file_count; i++)
         add_member(opening, seen, path_of(opening, index->files[i]), asked);
     for (int64_t i = 0; i < given && !opening->index_name && opening->member_count <= SHARD_LIMIT;
@@ -104,7 +104,7 @@ static void add_the_rest(Opening *opening, NameTable *seen, bool asked) {
 }
 
 static void order_members(Opening *opening) {
-    NameTable places = {0};
+    NameTable places = {};
     if (opening->member_count)
         qsort(opening->members, (size_t)opening->member_count, sizeof(Member), by_path);
     for (int64_t i = 0; i < opening->member_count; i++)
@@ -116,7 +116,7 @@ static void order_members(Opening *opening) {
     name_table_free(&places);
 }
 
-// `index` is the one that the user named, or NULL.
+// `index` is the one that the user named, or nullptr.
 static void choose_in_folder(Opening *opening, NameTable *seen, const char *index) {
     Checkpoint *checkpoint = opening->checkpoint;
     const Listing indexes = folder_list(&opening->scratch, checkpoint->folder, INDEX_PATTERN);
@@ -173,11 +173,11 @@ static bool choose_files(Opening *opening, NameTable *seen, Listing paths, Error
 
 // A Hub snapshot is named after a commit, so it takes its model's name instead.
 static const char *title(Arena *arena, const char *path) {
-    char *real = is_folder(path) ? realpath(path, NULL) : NULL;
+    char *real = is_folder(path) ? realpath(path, nullptr) : nullptr;
     char *name = arena_printf(arena, "%s", real ? real : path);
     free(real);
     char *model = strstr(name, "/models--");
-    char *snapshots = model ? strstr(model, "/snapshots/") : NULL;
+    char *snapshots = model ? strstr(model, "/snapshots/") : nullptr;
     if (!snapshots || strchr(snapshots + strlen("/snapshots/"), '/'))
         return after_last(name, '/');
     *snapshots = '\0';
@@ -201,11 +201,11 @@ bool choose_members(Opening *opening, const char *const *paths, int32_t path_cou
     const bool whole = path_count == 1 && (folder || ends_with(first, ".json"));
     checkpoint->folder = folder ? arena_printf(arena, "%s", first) : folder_of(arena, first);
     checkpoint->name = title(arena, path_count == 1 && !whole ? first : checkpoint->folder);
-    NameTable seen = {0};
+    NameTable seen = {};
     bool chosen = true;
     const char *name = after_last(first, '/');
     if (whole)
-        choose_in_folder(opening, &seen, !folder && strstr(name, "index") ? name : NULL);
+        choose_in_folder(opening, &seen, !folder && strstr(name, "index") ? name : nullptr);
     else
         chosen = choose_files(opening, &seen, found, error);
     name_table_free(&seen);

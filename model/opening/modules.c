@@ -17,7 +17,7 @@ static const char *ending_part(Span leaf, const char *const *suffixes) {
     for (; *suffixes; suffixes++)
         if (span_ends_with(leaf, *suffixes))
             return span_end(leaf) - strlen(*suffixes) + 1;
-    return NULL;
+    return nullptr;
 }
 
 // Whether the name, with another ending in place of `part`, is stored or promised.
@@ -34,7 +34,7 @@ static bool has_sibling(const Grouping *grouping, const char *name, const char *
 // Endings that any part might have count only beside a tensor that shows them to be joined.
 static const char *joined_part(const Grouping *grouping, const char *name, Span leaf) {
     if (starts_with(leaf.text, "weight") || !strchr(leaf.text, '_'))
-        return NULL;
+        return nullptr;
     const char *part = ending_part(
         leaf, WORDS("_weight_scale_2", "_weight_scale_inv", "_weight_scale", "_blocks"));
     if (part)
@@ -46,7 +46,7 @@ static const char *joined_part(const Grouping *grouping, const char *name, Span 
     for (; part && *owners; owners++)
         if (has_sibling(grouping, name, part, *owners))
             return part;
-    return NULL;
+    return nullptr;
 }
 
 // torchao stores part p of `M.weight` as `M._weight_p`.
@@ -59,7 +59,7 @@ static const char *torchao_part(Span leaf) {
 static Split split_name(const Grouping *grouping, const char *name) {
     const Span leaf = span_last(span_of(name), '.');
     const char *nested =
-        starts_with(leaf.text, "weight") ? NULL : strstr(name, ".weight."); // bitsandbytes
+        starts_with(leaf.text, "weight") ? nullptr : strstr(name, ".weight."); // bitsandbytes
     const char *joined = nested              ? nested + 1
                          : *leaf.text == '_' ? torchao_part(leaf)
                                              : joined_part(grouping, name, leaf);
@@ -121,8 +121,8 @@ Modules modules_of(Opening *opening) {
     for (int64_t i = 0; i < opening->lost_count; i++)
         name_table_add(&grouping.lost, opening->lost[i].name, i);
     for (int64_t i = 0; i < count; i++) {
-        Tensor *tensor = i < checkpoint->tensor_count ? &checkpoint->tensors[i] : NULL;
-        const LostTensor *lost = tensor ? NULL : &opening->lost[i - checkpoint->tensor_count];
+        Tensor *tensor = i < checkpoint->tensor_count ? &checkpoint->tensors[i] : nullptr;
+        const LostTensor *lost = tensor ? nullptr : &opening->lost[i - checkpoint->tensor_count];
         const char *name = tensor ? tensor->name : lost->name;
         const Split split = split_name(&grouping, name);
         parts[i] = (ModulePart){split.part, tensor, tensor ? tensor->shard : lost->shard};

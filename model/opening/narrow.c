@@ -79,14 +79,14 @@ static void move_all(Checkpoint *old, const Order *shard_order, const Order *ten
 
 // A finding stays if it is about a weight or a shard that shows, or about a side file.
 static void narrow_findings(Checkpoint *checkpoint) {
-    NameTable shards = {0};
+    NameTable shards = {};
     for (int64_t i = 0; i < checkpoint->shard_count + checkpoint->hidden_shards; i++)
         name_table_add(&shards, checkpoint->shards[i].name, i);
     Findings *findings = &checkpoint->findings;
     int64_t kept = 0;
     for (int64_t i = 0; i < findings->count; i++) {
         const Finding *finding = &findings->items[i];
-        if (finding->weight ? checkpoint_weight(checkpoint, finding->weight) != NULL
+        if (finding->weight ? checkpoint_weight(checkpoint, finding->weight) != nullptr
                             : name_table_find(&shards, finding->file) < checkpoint->shard_count)
             findings->items[kept++] = *finding;
     }
@@ -95,7 +95,7 @@ static void narrow_findings(Checkpoint *checkpoint) {
 }
 
 void narrow_to_asked(Checkpoint *checkpoint) {
-    Arena arena = {0};
+    Arena arena = {};
     Order shards = order_for(&arena, checkpoint->shard_count);
     Order tensors = order_for(&arena, checkpoint->tensor_count);
     Order weights = order_for(&arena, checkpoint->weight_count);

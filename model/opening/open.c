@@ -69,7 +69,7 @@ static cJSON *embedded_settings(const Shard *shard) {
     if (cJSON_IsObject(settings))
         return settings;
     cJSON_Delete(settings);
-    return NULL;
+    return nullptr;
 }
 
 // Sets `quantisation`. What it finds outside config.json is kept in `side_config`.
@@ -89,7 +89,7 @@ static void load_settings(Opening *opening) {
         json_member(config, "quantization"),
     };
     for (int32_t i = 0; i < COUNT_OF(found) && !checkpoint->quantisation; i++)
-        checkpoint->quantisation = cJSON_IsObject(found[i]) ? found[i] : NULL;
+        checkpoint->quantisation = cJSON_IsObject(found[i]) ? found[i] : nullptr;
     for (int32_t i = 0; i < COUNT_OF(side_files) && !checkpoint->side_config; i++)
         checkpoint->side_config =
             config_load(checkpoint->folder, side_files[i], &checkpoint->findings);
@@ -128,7 +128,7 @@ Checkpoint *checkpoint_open(const char *const *paths, int32_t path_count, int32_
     }
     if (!read || !matrices_fit(checkpoint, error)) {
         checkpoint_close(checkpoint);
-        checkpoint = NULL;
+        checkpoint = nullptr;
     }
     free(opening.members);
     index_free(&opening.index);

@@ -14,7 +14,7 @@ typedef struct {
 // A tensor that the index promises in vain.
 typedef struct {
     const char *name;
-    const Shard *shard; // NULL if it lies outside the folder
+    const Shard *shard; // nullptr if it lies outside the folder
 } LostTensor;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     Member *members; // the files that belong; each becomes a shard
     int64_t member_count, member_capacity;
     ShardIndex index;       // empty if there is none
-    const char *index_name; // NULL if there is none
+    const char *index_name; // nullptr if there is none
     int64_t *shard_of_file; // for each of the index's files
     LostTensor *lost;
     int64_t lost_count, lost_capacity;
@@ -31,7 +31,7 @@ typedef struct {
 } Opening;
 
 // In Tensor.weight: another copy of the tensor is the one in use.
-enum { TENSOR_SHADOWED = -2 };
+constexpr int32_t TENSOR_SHADOWED = -2;
 
 // Sets the members, the index, and the checkpoint's name, folder and `partial`.
 bool choose_members(Opening *opening, const char *const *paths, int32_t path_count, Error *error);

@@ -54,7 +54,7 @@ static void rearrange(Weight *weights, Entry *entries, int64_t count) {
 
 void order_weights(Checkpoint *checkpoint) {
     const int64_t count = checkpoint->weight_count;
-    Arena keys = {0};
+    Arena keys = {};
     Entry *entries = NEW(Entry, count);
     for (int64_t i = 0; i < count; i++)
         entries[i] = (Entry){key_of(&keys, checkpoint->weights[i].name), i};

@@ -4,10 +4,10 @@
 #include "model/container/names.h"
 #include "model/opening/opening.h"
 
-enum { RUNS_FOLLOWED = 4 };
+constexpr int32_t RUNS_FOLLOWED = 4;
 
 static const Shard *shard_of_entry(const Opening *opening, const IndexEntry *entry) {
-    return entry->file < 0 ? NULL
+    return entry->file < 0 ? nullptr
                            : &opening->checkpoint->shards[opening->shard_of_file[entry->file]];
 }
 
@@ -16,7 +16,7 @@ static const Shard *indexed_shard(const Opening *opening, NameTable *entries, co
     for (int64_t i = entries->count ? -1 : index->entry_count - 1; i >= 0; i--)
         name_table_add(entries, index->entries[i].tensor, i);
     const int64_t entry = name_table_find(entries, name);
-    return entry < 0 ? NULL : shard_of_entry(opening, &index->entries[entry]);
+    return entry < 0 ? nullptr : shard_of_entry(opening, &index->entries[entry]);
 }
 
 static void report_duplicate(Checkpoint *checkpoint, const Tensor *used, const Tensor *other,
@@ -57,8 +57,8 @@ void name_unshadowed(Checkpoint *checkpoint) {
 static void name_tensors(Opening *opening) {
     Checkpoint *checkpoint = opening->checkpoint;
     Tensor *tensors = checkpoint->tensors;
-    NameTable entries = {0}; // these two are filled only if there is a duplicate
-    Tensor **in_use = NULL;  // by the place of a name's first copy
+    NameTable entries = {};    // these two are filled only if there is a duplicate
+    Tensor **in_use = nullptr; // by the place of a name's first copy
     name_table_reserve(&checkpoint->tensor_names, checkpoint->tensor_count);
     for (int64_t i = 0; i < checkpoint->tensor_count; i++) {
         const int64_t first = name_table_add(&checkpoint->tensor_names, tensors[i].name, i);
@@ -127,7 +127,7 @@ static const Tensor *find_indexed(const Checkpoint *checkpoint, Runs *runs, cons
 
 static void check_index(Opening *opening) {
     Checkpoint *checkpoint = opening->checkpoint;
-    Runs runs = {0};
+    Runs runs = {};
     bool *listed = NEW(bool, checkpoint->tensor_count);
     for (int64_t i = 0; i < opening->index.entry_count; i++) {
         const IndexEntry *entry = &opening->index.entries[i];

@@ -10,7 +10,7 @@ typedef struct {
 
 static void add_weight(Recognition *all, Weight weight, const Tensor *const *tensors) {
     Checkpoint *checkpoint = all->checkpoint;
-    weight.scheme = weight.scheme ? checkpoint_share_scheme(checkpoint, weight.scheme) : NULL;
+    weight.scheme = weight.scheme ? checkpoint_share_scheme(checkpoint, weight.scheme) : nullptr;
     weight.tensors = ARENA_NEW(&checkpoint->arena, const Tensor *, weight.tensor_count);
     for (int32_t i = 0; i < weight.tensor_count; i++) {
         weight.tensors[i] = tensors[i];
@@ -25,11 +25,11 @@ static bool blame_damage(Draft *draft) {
     Weight *weight = &draft->weight;
     Arena *arena = &draft->checkpoint->arena;
     for (const ModulePart *at = draft->parts; at < draft->parts + draft->part_count; at++) {
-        if (at->tensor ? !at->tensor->lost : weight->awaits != NULL)
+        if (at->tensor ? !at->tensor->lost : weight->awaits != nullptr)
             continue;
         if (!part_enters_weight(at->part) && (!at->tensor || at->tensor != draft->codes))
             continue;
-        weight->awaits = at->tensor ? NULL : at->shard;
+        weight->awaits = at->tensor ? nullptr : at->shard;
         weight->problem = at->tensor
                               ? tensor_loss(at->tensor, arena)
                               : arena_printf(arena, "its %s should be in %s, but is lost", at->part,
@@ -39,7 +39,7 @@ static bool blame_damage(Draft *draft) {
     if (weight->awaits)
         weight->problem = arena_printf(arena, "%s, and may have been in %s", weight->problem,
                                        weight->awaits->name);
-    return weight->awaits != NULL;
+    return weight->awaits != nullptr;
 }
 
 // Named as it would be unquantised, unless a stored tensor has that name.
@@ -77,7 +77,7 @@ static void finish(Recognition *all, Draft *draft) {
     weight->name = name_for(draft);
     if (draft->cropped.rank && !weight->problem)
         weight_set_shape(weight, draft->cropped, weight_is_stack(weight));
-    weight->scheme = weight->problem ? NULL : &draft->scheme;
+    weight->scheme = weight->problem ? nullptr : &draft->scheme;
     if (!weight->format)
         weight->format = weight->scheme ? scheme_format(weight->scheme) : "unknown";
     if (weight->matrices == 0)
@@ -114,7 +114,7 @@ static void recognise_module(Recognition *all, const Module *module) {
     const Opening *opening = all->opening;
     Draft draft = {.checkpoint = all->checkpoint,
                    .settings = &all->settings,
-                   .unlisted = opening->index_name ? NULL : opening->unreadable,
+                   .unlisted = opening->index_name ? nullptr : opening->unreadable,
                    .module = module->path,
                    .parts = module->parts,
                    .part_count = module->count};
@@ -139,7 +139,7 @@ static bool join_projection(Checkpoint *checkpoint, const NameTable *weights, co
         char *name = memory_printf("%.*s.%s.weight", length, module, hosts[i]);
         const int64_t place = name_table_find(weights, name);
         free(name);
-        Weight *host = place < 0 ? NULL : &checkpoint->weights[place];
+        Weight *host = place < 0 ? nullptr : &checkpoint->weights[place];
         if (!host)
             continue;
         const Tensor **tensors =
@@ -169,7 +169,7 @@ static void add_lone(Recognition *all, Tensor *tensor) {
 static void add_leftovers(Recognition *all, const Modules *modules) {
     Checkpoint *checkpoint = all->checkpoint;
     const int64_t recognised = checkpoint->weight_count;
-    NameTable weights = {0}; // filled only if there is a KV scale
+    NameTable weights = {}; // filled only if there is a KV scale
     for (const Module *module = modules->items; module < modules->items + modules->count;
          module++) {
         for (const ModulePart *at = module->parts; at < module->parts + module->count; at++) {

@@ -4,7 +4,7 @@
 #include "model/session/survey.h"
 #include "model/support/span.h"
 
-enum { CELL_LIMIT = 1 << 19 };
+constexpr int32_t CELL_LIMIT = 1 << 19;
 
 typedef struct {
     Session *session;
@@ -50,7 +50,7 @@ static Span tower_of(const char *pattern) {
 
 // If some roles have one name, as in an encoder and a decoder, each goes by its tower too.
 static void label_roles(Atlas *atlas, const RoleNames *names) {
-    NameTable by_label = {0};
+    NameTable by_label = {};
     for (int64_t row = 0; row < names->count; row++)
         name_table_add(&by_label, names->items[row].label, row);
     for (int64_t row = 0; row < names->count; row++) {
@@ -106,7 +106,7 @@ static bool run(Job *job) {
     const Request *request = job->request;
     const Session *session = request->session;
     Atlas *atlas = job->result;
-    RoleNames names = {0};
+    RoleNames names = {};
     const Selection tried = survey_worth_trying(session, session->selection);
     find_rows(atlas, gauge_target(request->gauge) ? &tried : &session->selection,
               request->by_expert, &names);

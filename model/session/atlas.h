@@ -5,7 +5,7 @@
 #include "model/job.h"
 #include "model/session/session.h"
 
-enum { ATLAS_RANKS = 64 };
+constexpr int32_t ATLAS_RANKS = 64;
 
 typedef enum {
     CELL_VACANT,   // the model has nothing here

@@ -34,7 +34,7 @@ static bool run(Job *job) {
                                   .pairing = session->pairing};
     Recorder recorder = {.job = job};
     if (check_run(&job->runner, &request, record, &recorder, job->result))
-        record(&recorder, NULL);
+        record(&recorder, nullptr);
     return !job->runner.progress->cancelled;
 }
 

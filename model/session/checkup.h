@@ -8,5 +8,5 @@
 // Starts it afresh, unless it is under way. Once it has ended, its result is a CheckSummary.
 void checkup_start(Jobs *jobs, Session *session);
 
-// NULL if it was never started, or was cancelled while nobody was looking.
+// nullptr if it was never started, or was cancelled while nobody was looking.
 const Job *checkup_find(Jobs *jobs, Session *session);

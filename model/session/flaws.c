@@ -12,7 +12,7 @@ static int compare_flaws(const void *left, const void *right) {
 
 Flaws flaws_gather(const Session *session) {
     const Checkpoint *checkpoint = session->checkpoint;
-    NameTable shards = {0};
+    NameTable shards = {};
     for (int64_t i = 0; i < checkpoint->shard_count; i++)
         name_table_add(&shards, checkpoint->shards[i].name, i);
     Flaws flaws = {NEW(Flaw, session->findings.count), 0};
@@ -47,7 +47,7 @@ Flaws flaws_within(Flaws flaws, const Shard *shard, int64_t start, int64_t end) 
 }
 
 const Finding *flaws_gravest(Flaws flaws, const Session *session) {
-    const Finding *gravest = NULL;
+    const Finding *gravest = nullptr;
     for (int64_t i = 0; i < flaws.count; i++) {
         const Finding *finding = &session->findings.items[flaws.items[i].finding];
         if (!gravest || finding->severity > gravest->severity)

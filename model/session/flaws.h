@@ -24,5 +24,5 @@ static inline Flaws flaws_of(Flaws flaws, const Shard *shard) {
     return flaws_within(flaws, shard, -1, INT64_MAX);
 }
 
-// The first of the gravest; NULL if there is none.
+// The first of the gravest; nullptr if there is none.
 const Finding *flaws_gravest(Flaws flaws, const Session *session);

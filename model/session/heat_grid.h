@@ -9,7 +9,7 @@ typedef enum { HEAT_MAGNITUDE, HEAT_SCALE, HEAT_ERROR, HEAT_RELATIVE, HEAT_MEASU
 
 // The result of the job.
 typedef struct {
-    HeatCell *cells; // row after row; NULL until it starts
+    HeatCell *cells; // row after row; nullptr until it starts
 } HeatGrid;
 
 // The gauge counts only for the two measures of error, which share a job.

@@ -11,7 +11,7 @@ int32_t gauge_target_index(Gauge gauge) {
 }
 
 const Target *gauge_target(Gauge gauge) {
-    return gauge >= GAUGE_TRIALS ? target_at(gauge_target_index(gauge)) : NULL;
+    return gauge >= GAUGE_TRIALS ? target_at(gauge_target_index(gauge)) : nullptr;
 }
 
 Ties gauge_ties(Gauge gauge) {
@@ -53,7 +53,7 @@ float ledger_matrix_error(const Ledger *ledger, Gauge gauge, const Weight *weigh
 static Score *open_score(Ledger *ledger, Gauge gauge, const Weight *weight) {
     const int64_t number = weight_number(ledger->checkpoint, weight);
     if (number < 0)
-        return NULL;
+        return nullptr;
     if (!ledger->scores[gauge])
         ledger->scores[gauge] = NEW(Score, ledger->checkpoint->weight_count);
     ledger->version++;

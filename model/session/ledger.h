@@ -10,13 +10,13 @@ typedef int64_t Gauge;
 enum { GAUGE_NONE, GAUGE_REFERENCE, GAUGE_TRIALS, GAUGE_LIMIT = GAUGE_TRIALS + 2 * TARGET_LIMIT };
 
 Gauge gauge_of_trial(int32_t target_index, Ties ties);
-const Target *gauge_target(Gauge gauge); // NULL unless it is a trial
+const Target *gauge_target(Gauge gauge); // nullptr unless it is a trial
 int32_t gauge_target_index(Gauge gauge);
 Ties gauge_ties(Gauge gauge);
 const char *gauge_name(Gauge gauge); // "reference", "nvfp4"
 
 // A stack with more matrices than any model has experts keeps only its worst.
-enum { LEDGER_MATRIX_LIMIT = 1 << 14 };
+constexpr int32_t LEDGER_MATRIX_LIMIT = 1 << 14;
 
 typedef enum { SCORE_UNMEASURED, SCORE_MEASURED, SCORE_UNREADABLE } ScoreState;
 
@@ -40,13 +40,13 @@ typedef struct {
 
 void ledger_free(Ledger *ledger);
 
-// Never NULL.
+// Never nullptr.
 const Score *ledger_score(const Ledger *ledger, Gauge gauge, const Weight *weight);
 
 // Its relative RMS: NaN until it is measured, and infinite if it is unreadable or not finite.
 float ledger_matrix_error(const Ledger *ledger, Gauge gauge, const Weight *weight, int64_t matrix);
 
-// `error` is NULL for a weight that could not be read.
+// `error` is nullptr for a weight that could not be read.
 void ledger_put_weight(Ledger *ledger, Gauge gauge, const Weight *weight, const WeightError *error);
 void ledger_put_matrix(Ledger *ledger, Gauge gauge, const Weight *weight, int64_t matrix,
                        const ErrorTally *tally);

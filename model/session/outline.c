@@ -3,7 +3,8 @@
 #include "model/support/name_table.h"
 #include "model/support/span.h"
 
-enum { DEPTH_LIMIT = 24, TWIN_LIMIT = 8 };
+constexpr int32_t DEPTH_LIMIT = 24;
+constexpr int32_t TWIN_LIMIT = 8;
 
 // In a pattern these stand for a number and for the end of a whole name.
 static const char FOLD_MARK = '\x01';
@@ -25,7 +26,7 @@ const char *name_number_text(const char *name, int32_t fold) {
         if (span_number(part) >= 0 && fold-- == 0)
             return part.text;
         if (!*span_end(part))
-            return NULL;
+            return nullptr;
     }
 }
 
@@ -248,7 +249,7 @@ Outline *outline_of_tensors(const Selection *selection, const Weight *weights,
     }
     for (int64_t i = 0; i < tensor_count && count < tensor_count; i++)
         if (tensors[i].weight < 0)
-            items[count++] = item_of_tensor(&tensors[i], NULL);
+            items[count++] = item_of_tensor(&tensors[i], nullptr);
     return build(items, count, false);
 }
 

@@ -2,10 +2,12 @@
 // number is folded, so that all layers and all experts share one branch.
 #pragma once
 
+#include <stdckdint.h>
+
 #include "model/support/memory.h"
 #include "model/weight.h"
 
-enum { FOLD_LIMIT = 4 };
+constexpr int32_t FOLD_LIMIT = 4;
 
 // A weight, or a stored tensor.
 typedef struct {
@@ -13,8 +15,8 @@ typedef struct {
     const char *format;
     const Shape *shape;
     int64_t values, bytes;
-    const Weight *weight; // for a tensor, the weight it belongs to, or NULL
-    const Tensor *tensor; // NULL for a weight
+    const Weight *weight; // for a tensor, the weight it belongs to, or nullptr
+    const Tensor *tensor; // nullptr for a weight
 } Item;
 
 // A leaf holds the items of one name, format and shape. The same name in another format or shape
@@ -35,7 +37,7 @@ typedef struct {
     Item *items;
     int32_t item_count;
     int32_t *as_given;            // the items in their first order, which is that of their names
-    int32_t *numbers[FOLD_LIMIT]; // of each item that has this fold; NULL if none has
+    int32_t *numbers[FOLD_LIMIT]; // of each item that has this fold; nullptr if none has
     OutlineNode *nodes;
     int32_t node_count;
     Arena arena;
@@ -46,7 +48,7 @@ Outline *outline_of_tensors(const Selection *selection, const Weight *weights,
                             const Tensor *tensors, int64_t tensor_count);
 void outline_destroy(Outline *outline);
 
-// Where a name has the number of the given fold, counting folds from 0; NULL if it has none.
+// Where a name has the number of the given fold, counting folds from 0; nullptr if it has none.
 const char *name_number_text(const char *name, int32_t fold);
 
 // The leaf that holds an item.
@@ -55,5 +57,5 @@ int32_t outline_leaf_of(const Outline *outline, int32_t item);
 // A damaged header may declare sizes whose sum has no int64_t.
 static inline int64_t sum_saturating(int64_t a, int64_t b) {
     int64_t sum = 0;
-    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+    return ckd_add(&sum, a, b) ? INT64_MAX : sum;
 }

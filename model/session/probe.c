@@ -9,8 +9,8 @@ static bool run(Job *job) {
     const Request *request = job->request;
     const Probe *probe = &request->probe;
     ProbeResult *result = job->result;
-    Array input = {0};
-    Array against = {0};
+    Array input = {};
+    Array against = {};
     const MatmulRequest product = {.weight = probe->weight,
                                    .expert = weight_is_stack(probe->weight) ? probe->matrix : -1,
                                    .input = &input,
@@ -19,7 +19,7 @@ static bool run(Job *job) {
                                    .ranges = request->session->ranges,
                                    .ties = probe->ties,
                                    .input_scale = probe->input_scale,
-                                   .against = probe->against[0] ? &against : NULL};
+                                   .against = probe->against[0] ? &against : nullptr};
     const bool done =
         matmul_input(probe->input, probe->weight->cols, &input, &job->error) &&
         (!product.against || npy_read(probe->against, &against, &job->error)) &&

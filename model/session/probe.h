@@ -5,13 +5,13 @@
 #include "model/job.h"
 #include "model/session/session.h"
 
-enum { PROBE_TEXT = 1024 };
+constexpr int32_t PROBE_TEXT = 1024;
 
 // Compared as bytes, so each text is filled out with zeros.
 typedef struct {
     const Weight *weight;
     int64_t matrix;
-    const Target *weights, *activations; // NULL leaves that side as it is
+    const Target *weights, *activations; // nullptr leaves that side as it is
     Ties ties;
     InputScale input_scale;
     char input[PROBE_TEXT];   // as matmul_input takes it

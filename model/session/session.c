@@ -20,7 +20,7 @@ static bool apply_readings(Session *session, const AppliedReading *applied, Erro
         return false;
     const int64_t count = applied->weight_count ? applied->weight_count : session->selection.count;
     int64_t refused = 0;
-    Error reason = {0};
+    Error reason = {};
     for (int64_t i = 0; i < count; i++) {
         const Weight *weight = applied->weight_count
                                    ? checkpoint_weight(session->checkpoint, applied->weights[i])
@@ -56,7 +56,7 @@ static int compare_shares(const void *left, const void *right) {
 }
 
 static void sum_formats(Session *session) {
-    NameTable known = {0};
+    NameTable known = {};
     int64_t capacity = 0;
     for (int32_t i = 0; i < session->outline->item_count; i++) {
         const Item *item = &session->outline->items[i];
@@ -108,7 +108,7 @@ Session *session_open(const Source *source, int32_t threads, Error *error) {
         !apply_readings(session, source->readings, error) ||
         !open_reference(session, threads, error)) {
         session_close(session);
-        return NULL;
+        return nullptr;
     }
     take_stock(session);
     return session;
@@ -137,7 +137,7 @@ void session_close(Session *session) {
 void session_clear_findings(Session *session) {
     const Checkpoint *checkpoint = session->checkpoint;
     findings_free(&session->findings);
-    session->findings = (Findings){0};
+    session->findings = (Findings){};
     session->errors = session->warnings = 0;
     session->checked = false;
     session->findings_version++;
@@ -150,11 +150,13 @@ void session_clear_findings(Session *session) {
 
 const Weight *session_blamed(const Session *session, const Finding *finding) {
     const Checkpoint *checkpoint = session->checkpoint;
-    const Weight *weight = finding->weight ? checkpoint_weight(checkpoint, finding->weight) : NULL;
+    const Weight *weight =
+        finding->weight ? checkpoint_weight(checkpoint, finding->weight) : nullptr;
     if (weight)
         return weight;
-    const Tensor *tensor = finding->tensor ? checkpoint_tensor(checkpoint, finding->tensor) : NULL;
-    return tensor && tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : NULL;
+    const Tensor *tensor =
+        finding->tensor ? checkpoint_tensor(checkpoint, finding->tensor) : nullptr;
+    return tensor && tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : nullptr;
 }
 
 Mark mark_of_severity(Severity severity) {
@@ -177,7 +179,7 @@ void session_add_finding(Session *session, const Finding *finding) {
 const Finding *session_worst_finding(const Session *session, const Weight *weight) {
     const int64_t number = weight_number(session->checkpoint, weight);
     const int32_t finding = number < 0 ? -1 : session->blames[number].finding;
-    return finding < 0 ? NULL : &session->findings.items[finding];
+    return finding < 0 ? nullptr : &session->findings.items[finding];
 }
 
 Mark session_mark(const Session *session, const Weight *weight) {
@@ -221,7 +223,7 @@ const Weight *session_nibbles(Session *session, const Tensor *tensor) {
         (Weight){.name = tensor->name,
                  .format = "nibbles",
                  .layout = "plain",
-                 .problem = tensor->lost ? "its bytes are cut off or cannot be trusted" : NULL,
+                 .problem = tensor->lost ? "its bytes are cut off or cannot be trusted" : nullptr,
                  .shape = {2, {rows, cols}},
                  .matrices = 1,
                  .rows = rows,
@@ -235,7 +237,7 @@ const Weight *session_nibbles(Session *session, const Tensor *tensor) {
 
 const Pair *session_pair(const Session *session, const Weight *weight) {
     if (!session->pairing || weight_number(session->checkpoint, weight) < 0)
-        return NULL;
+        return nullptr;
     return pairing_find(session->pairing, weight);
 }
 
@@ -245,17 +247,17 @@ const char *session_obstacle(const Session *session, const Weight *weight, Gauge
     if (!weight->scheme)
         return "its layout is not known";
     if (gauge == GAUGE_NONE)
-        return NULL;
+        return nullptr;
     if (weight_number(session->checkpoint, weight) < 0)
         return "a stored tensor is measured only as part of its weight";
     if (gauge == GAUGE_REFERENCE && !session_pair(session, weight))
         return "it has no partner in the reference";
-    return NULL;
+    return nullptr;
 }
 
 Subject session_subject(const Session *session, const Weight *weight, Gauge gauge) {
     return (Subject){.weight = weight,
-                     .pair = gauge == GAUGE_REFERENCE ? session_pair(session, weight) : NULL,
+                     .pair = gauge == GAUGE_REFERENCE ? session_pair(session, weight) : nullptr,
                      .target = gauge_target(gauge),
                      .ties = gauge_ties(gauge),
                      .ranges = session->ranges};

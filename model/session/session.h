@@ -17,7 +17,7 @@ typedef struct AppliedReading {
 typedef struct {
     const char *const *paths;
     int32_t path_count;
-    const char *reference; // or NULL
+    const char *reference; // or nullptr
     const AppliedReading *readings;
     const char *const *globs;
     int32_t glob_count;
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     Source source;
     Checkpoint *checkpoint;
-    Checkpoint *reference; // NULL without one, as is `pairing`
+    Checkpoint *reference; // nullptr without one, as is `pairing`
     Pairing *pairing;
     Selection selection;
     Ranges *ranges;
@@ -62,11 +62,11 @@ void session_close(Session *session);
 
 void session_clear_findings(Session *session);
 void session_add_finding(Session *session, const Finding *finding);
-const Weight *session_blamed(const Session *session, const Finding *finding); // or NULL
+const Weight *session_blamed(const Session *session, const Finding *finding); // or nullptr
 Mark mark_of_severity(Severity severity);
 Mark session_mark(const Session *session, const Weight *weight);
 
-// The first of its gravest warnings or errors, or NULL. It moves when a finding is added.
+// The first of its gravest warnings or errors, or nullptr. It moves when a finding is added.
 const Finding *session_worst_finding(const Session *session, const Weight *weight);
 
 // Selections that last as long as the session. The same weights always give the same pointer, so
@@ -77,10 +77,10 @@ Selection session_select_one(Session *session, const Weight *weight);
 // A stored tensor as a matrix of nibbles, for when nothing better is known of it.
 const Weight *session_nibbles(Session *session, const Tensor *tensor);
 
-// NULL without a reference or a partner in it.
+// nullptr without a reference or a partner in it.
 const Pair *session_pair(const Session *session, const Weight *weight);
 
-// Why a weight cannot be set against a gauge, or NULL if it can.
+// Why a weight cannot be set against a gauge, or nullptr if it can.
 const char *session_obstacle(const Session *session, const Weight *weight, Gauge gauge);
 
 // For a weight that has no obstacle.

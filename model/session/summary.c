@@ -3,7 +3,9 @@
 #include "model/analysis/stats.h"
 #include "quant/random.h"
 
-enum { SAMPLE_ABOVE = 1 << 29, SAMPLE_TILES = 64, SAMPLE_EDGE = 128 };
+constexpr int32_t SAMPLE_ABOVE = 1 << 29;
+constexpr int32_t SAMPLE_TILES = 64;
+constexpr int32_t SAMPLE_EDGE = 128;
 
 typedef struct {
     Session *session;
@@ -137,7 +139,7 @@ Job *summary_want(Jobs *jobs, Session *session, const Weight *weight, int64_t ma
 
 const Summary *summary_of(const Job *job) {
     const Summary *summary = job->result;
-    return summary->entries && job->state != JOB_FAILED ? summary : NULL;
+    return summary->entries && job->state != JOB_FAILED ? summary : nullptr;
 }
 
 double summary_quantile(const Summary *summary, double share) {

@@ -17,7 +17,7 @@ typedef struct {
 Job *summary_want(Jobs *jobs, Session *session, const Weight *weight, int64_t matrix, Facet facet,
                   Gauge gauge);
 
-// The job's summary, exact or of a sample; NULL while it has none.
+// The job's summary, exact or of a sample; nullptr while it has none.
 const Summary *summary_of(const Job *job);
 
 // The value, to within 1/128, that this share of the finite values does not exceed.

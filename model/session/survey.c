@@ -49,7 +49,7 @@ static void take_compared_weight(void *context, const Pair *pair, const WeightEr
     Surveyor *surveyor = context;
     job_lock(surveyor->job);
     count_weight(surveyor->survey, pair->weight, problem ? 0 : error->tally.count, problem);
-    ledger_put_weight(surveyor->ledger, GAUGE_REFERENCE, pair->weight, problem ? NULL : error);
+    ledger_put_weight(surveyor->ledger, GAUGE_REFERENCE, pair->weight, problem ? nullptr : error);
     if (!problem)
         add_error(&surveyor->survey->totals[0], pair->weight, error);
     job_unlock(surveyor->job);
@@ -84,7 +84,7 @@ static bool compare(Surveyor *surveyor) {
     }
     announce(surveyor, request->selection.count, request->selection.count - narrowed.pair_count);
     const CompareSink sink = {take_compared_weight, take_compared_matrix, surveyor};
-    CompareSummary summary = {0};
+    CompareSummary summary = {};
     const bool finished = compare_run(&surveyor->job->runner, &narrowed, &sink, &summary);
     free(narrowed.pairs);
     return finished;
@@ -115,7 +115,7 @@ static void take_tried_weight(void *context, const Weight *weight, const TrialRe
     for (int32_t i = 0; i < surveyor->index_count; i++) {
         const Gauge gauge = gauge_of_trial(surveyor->indices[i], surveyor->request->ties);
         ledger_put_weight(surveyor->ledger, gauge, weight,
-                          problem ? NULL : &result->targets[i].error);
+                          problem ? nullptr : &result->targets[i].error);
         if (!problem)
             add_target(survey, surveyor->indices[i], weight, &result->targets[i]);
     }
@@ -159,7 +159,7 @@ static bool try_targets(Surveyor *surveyor) {
     }
     announce(surveyor, selection.count, 0);
     const TrialSink sink = {take_tried_weight, take_tried_matrix, surveyor};
-    TrialSummary summary = {0};
+    TrialSummary summary = {};
     const bool finished = trial_run(&surveyor->job->runner, &trial, &sink, &summary);
     free(selection.weights);
     return finished;
@@ -173,10 +173,11 @@ static bool run(Job *job) {
 }
 
 #define SURVEY_KIND(name, in_lane)                                                                 \
-    {                                                                                              \
-        .title = (name), .lane = (in_lane), .request_size = sizeof(Request),                       \
-        .result_size = sizeof(Survey), .run = run                                                  \
-    }
+    {.title = (name),                                                                              \
+     .lane = (in_lane),                                                                            \
+     .request_size = sizeof(Request),                                                              \
+     .result_size = sizeof(Survey),                                                                \
+     .run = run}
 
 static const JobKind comparison = SURVEY_KIND("comparing", LANE_BACKGROUND);
 static const JobKind trial = SURVEY_KIND("transcoding", LANE_BACKGROUND);

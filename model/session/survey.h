@@ -5,7 +5,7 @@
 #include "model/job.h"
 #include "model/session/session.h"
 
-enum { RANKING_LIMIT = 16 };
+constexpr int32_t RANKING_LIMIT = 16;
 
 // A weight's worst matrix.
 typedef struct {

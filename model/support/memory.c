@@ -1,16 +1,15 @@
 #include "model/support/memory.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    CACHE_LINE = 64,
-    HUGE_PAGE = 2 << 20,
-    FIRST_CHUNK_BYTES = 4096,
-    LARGEST_CHUNK_BYTES = 1 << 20
-};
+constexpr int32_t CACHE_LINE = 64;
+constexpr int32_t HUGE_PAGE = 2 << 20;
+constexpr int32_t FIRST_CHUNK_BYTES = 4096;
+constexpr int32_t LARGEST_CHUNK_BYTES = 1 << 20;
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
@@ -18,7 +17,7 @@ typedef struct ArenaChunk {
     uint64_t words[];
 } ArenaChunk;
 
-static _Noreturn void out_of_memory(void) {
+[[noreturn]] static void out_of_memory(void) {
     fputs("quantscope: out of memory; try fewer --threads or a narrower --match\n", stderr);
     exit(2);
 }
@@ -54,7 +53,7 @@ void *memory_reserve(void *items, int64_t count, int64_t *capacity, size_t size)
 }
 
 static char *formatted(const char *format, va_list arguments) {
-    char *text = NULL;
+    char *text = nullptr;
     if (vasprintf(&text, format, arguments) < 0)
         out_of_memory();
     return text;
@@ -79,7 +78,7 @@ static ArenaChunk *add_chunk(Arena *arena, size_t least) {
 
 void *arena_zeroed(Arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+    if (ckd_mul(&bytes, count, size) || bytes > SIZE_MAX / 2)
         out_of_memory();
     bytes = (bytes + 7) / 8 * 8;
     ArenaChunk *chunk = arena->chunks;
@@ -110,7 +109,7 @@ void arena_adopt(Arena *arena, Arena *other) {
         end = &(*end)->next;
     *end = arena->chunks;
     *arena = *other;
-    *other = (Arena){0};
+    *other = (Arena){};
 }
 
 void arena_free(Arena *arena) {

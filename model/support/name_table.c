@@ -79,5 +79,5 @@ int64_t name_table_find(const NameTable *table, const char *name) {
 
 void name_table_free(NameTable *table) {
     free(table->slots);
-    *table = (NameTable){0};
+    *table = (NameTable){};
 }

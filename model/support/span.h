@@ -1,7 +1,6 @@
 // A stretch of a name, such as one of the segments between its dots.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -28,9 +27,9 @@ static inline bool span_is(Span span, const char *word) {
            strncmp(word, span.text, span.length) == 0 && word[span.length] == '\0';
 }
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
-// `words` ends with NULL.
+// `words` ends with nullptr.
 static inline bool span_among(Span span, const char *const *words) {
     for (; *words; words++)
         if (span_is(span, *words))
@@ -39,7 +38,7 @@ static inline bool span_among(Span span, const char *const *words) {
 }
 
 static inline bool span_contains(Span span, const char *word) {
-    return memmem(span.text, span.length, word, strlen(word)) != NULL;
+    return memmem(span.text, span.length, word, strlen(word)) != nullptr;
 }
 
 static inline bool span_ends_with(Span span, const char *word) {

@@ -2,12 +2,11 @@
 
 #include "model/writer/naming.h"
 
-enum {
-    CHUNK_VALUES = 1 << 16,           // encoded at once, so that they stay in cache
-    BAND_VALUES = 1 << 20,            // written at once
-    INPUT_MAJOR_BAND_BYTES = 4 << 20, // larger, since each column is then a write of its own
-    SCALE_SPAN = 16,                  // values for each entry of Encoded.scales
-};
+constexpr int32_t CHUNK_VALUES = 1 << 16; // encoded at once, so that they stay in cache
+constexpr int32_t BAND_VALUES = 1 << 20;  // written at once
+constexpr int32_t INPUT_MAJOR_BAND_BYTES =
+    4 << 20;                       // larger, since each column is then a write of its own
+constexpr int32_t SCALE_SPAN = 16; // values for each entry of Encoded.scales
 
 typedef struct {
     void *memory;
@@ -174,12 +173,12 @@ static bool encode_chunk(BandWriter *writer, const WrittenBand *band, Rect chunk
     const bool redecode = decodes_otherwise(writer->plan, &band->encoder);
     const bool needs_values = redecode || band->reference;
     const Encoded encoded = {
-        .values = needs_values ? floats(writer, VALUES, count) : NULL,
+        .values = needs_values ? floats(writer, VALUES, count) : nullptr,
         .codes = room(&writer->buffers[CODES], count),
         .scales = floats(writer, SCALES, chunk.rows * ceil_div(chunk.cols, SCALE_SPAN)),
     };
     if (!view_encode(writer->reader, &source, &band->encoder, chunk, &encoded,
-                     redecode ? NULL : &errors->error, error))
+                     redecode ? nullptr : &errors->error, error))
         return false;
     pack_chunk(writer, band, chunk, &encoded);
     if (!needs_values)
@@ -204,7 +203,7 @@ static bool encode_chunk(BandWriter *writer, const WrittenBand *band, Rect chunk
 
 // Fields of `size` bytes, in tiles that keep both sides in cache.
 static void transpose(const Rows *rows, int64_t size, uint8_t *turned) {
-    enum { TILE = 32 };
+    constexpr int32_t TILE = 32;
     const uint8_t *packed = rows->packed.memory;
     for (int64_t top = 0; top < rows->rows; top += TILE)
         for (int64_t at = 0; at < rows->row_bytes; at++) {

@@ -7,7 +7,7 @@ typedef struct {
     const Conversion *conversion;
     int64_t matrix, first_row, rows;
     Encoder encoder;
-    const View *reference; // as the weight is oriented, or NULL
+    const View *reference; // as the weight is oriented, or nullptr
 } WrittenBand;
 
 // As the parts of a trial's Tally, with rows counted in the matrix as it is encoded.

@@ -40,8 +40,8 @@ cJSON *fp8_block_shape(void) {
 cJSON *plain_modules(const Plan *plan) {
     const Checkpoint *source = plan->source;
     cJSON *modules = memory_granted(cJSON_CreateArray());
-    Arena names = {0};
-    NameTable listed = {0};
+    Arena names = {};
+    NameTable listed = {};
     // A tied head is not stored, but a loader builds one all the same.
     if (!checkpoint_weight(source, "lm_head.weight"))
         cJSON_AddItemToArray(modules, cJSON_CreateString("lm_head"));
@@ -76,8 +76,8 @@ static bool declare_uniform(const Plan *plan, Declaration *declaration, Error *e
         settings_put_text(config, "fmt", "e4m3");
         settings_put_text(config, "activation_scheme", "dynamic");
         settings_put(config, "weight_block_size", fp8_block_shape());
-        settings_put(config, "scale_fmt", NULL); // the new scales are not powers of two
-        settings_put(config, "ignored_layers", NULL);
+        settings_put(config, "scale_fmt", nullptr); // the new scales are not powers of two
+        settings_put(config, "ignored_layers", nullptr);
     }
     return true;
 }
@@ -102,7 +102,7 @@ static bool check_kept_layouts(const Plan *plan, Error *error) {
 }
 
 bool declaration_make(const Plan *plan, Declaration *declaration, Error *error) {
-    *declaration = (Declaration){0};
+    *declaration = (Declaration){};
     if (!check_kept_layouts(plan, error))
         return false;
     switch (plan->spelling->layout) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     cJSON *config;      // config.json's quantization_config
-    cJSON *side_config; // hf_quant_config.json, or NULL
+    cJSON *side_config; // hf_quant_config.json, or nullptr
 } Declaration;
 
 // False, with the reason, if the layout cannot declare the result. Free it either way.
@@ -28,7 +28,7 @@ cJSON *inherited_settings(const Plan *plan);
 // The modules that are left as plain numbers and that a loader might take for linear layers.
 cJSON *plain_modules(const Plan *plan);
 
-// Replaces the member, or with a NULL value removes it.
+// Replaces the member, or with a nullptr value removes it.
 void settings_put(cJSON *settings, const char *key, cJSON *value);
 void settings_put_text(cJSON *settings, const char *key, const char *text);
 cJSON *fp8_block_shape(void);

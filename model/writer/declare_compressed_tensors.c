@@ -11,9 +11,9 @@ typedef struct {
 static const Packing packings[FORM_OTHER] = {
     [FORM_NVFP4] = {"nvfp4-pack-quantized", "tensor_group", "torch.float8_e4m3fn"},
     [FORM_MXFP4] = {"mxfp4-pack-quantized", "group", "torch.uint8"},
-    [FORM_FP8_TENSOR] = {"float-quantized", "tensor", NULL},
-    [FORM_FP8_CHANNEL] = {"float-quantized", "channel", NULL},
-    [FORM_FP8_BLOCK] = {"float-quantized", "block", NULL},
+    [FORM_FP8_TENSOR] = {"float-quantized", "tensor", nullptr},
+    [FORM_FP8_CHANNEL] = {"float-quantized", "channel", nullptr},
+    [FORM_FP8_BLOCK] = {"float-quantized", "block", nullptr},
 };
 
 static cJSON *weight_arguments(const Plan *plan) {
@@ -56,7 +56,7 @@ static void adapt_groups(cJSON *groups, const char *format, const NameTable *con
         if (cJSON_IsObject(group) && !cJSON_IsString(json_member(group, "format")))
             settings_put_text(group, "format", format);
         cJSON *targets = cJSON_GetObjectItemCaseSensitive(group, "targets");
-        for (cJSON *target = targets ? targets->child : NULL, *next; target; target = next) {
+        for (cJSON *target = targets ? targets->child : nullptr, *next; target; target = next) {
             next = target->next;
             if (name_table_find(converted, json_text(target, "")) >= 0)
                 cJSON_Delete(cJSON_DetachItemViaPointer(targets, target));
@@ -79,7 +79,7 @@ static cJSON *ignored_modules(const Plan *plan) {
 }
 
 bool declare_compressed_tensors(const Plan *plan, Declaration *declaration, Error *error) {
-    const Weight *kept = NULL;
+    const Weight *kept = nullptr;
     for (int64_t i = 0; i < plan->source->weight_count && !kept; i++)
         if (stays_quantised(plan, &plan->source->weights[i]))
             kept = &plan->source->weights[i];
@@ -91,7 +91,7 @@ bool declare_compressed_tensors(const Plan *plan, Declaration *declaration, Erro
         return refuse_mix(plan, kept, error);
 
     const char *format = packings[plan->spelling->form].format;
-    NameTable named = {0};
+    NameTable named = {};
     cJSON *group = memory_granted(cJSON_CreateObject());
     settings_put(group, "targets", targets_of(plan, kept, &named));
     settings_put(group, "weights", weight_arguments(plan));
@@ -107,6 +107,6 @@ bool declare_compressed_tensors(const Plan *plan, Declaration *declaration, Erro
     settings_put_text(config, "format", kept ? "mixed-precision" : format);
     settings_put_text(config, "quantization_status", "compressed");
     settings_put(config, "ignore", ignored_modules(plan));
-    settings_put(config, "global_compression_ratio", NULL);
+    settings_put(config, "global_compression_ratio", nullptr);
     return true;
 }

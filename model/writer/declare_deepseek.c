@@ -44,9 +44,9 @@ static bool check_classes(const Plan *plan, bool converted[CLASS_COUNT], Error *
 static void declare_experts(cJSON *config, Form form) {
     const bool nvfp4 = form == FORM_NVFP4;
     settings_put_text(config, "expert_dtype", nvfp4 ? "nvfp4" : form == FORM_MXFP4 ? "fp4" : "fp8");
-    settings_put(config, "expert_block_size", nvfp4 ? cJSON_CreateNumber(16) : NULL);
-    settings_put(config, "expert_scale_fmt", nvfp4 ? cJSON_CreateString("e4m3") : NULL);
-    settings_put(config, "expert_global_scale", nvfp4 ? cJSON_CreateTrue() : NULL);
+    settings_put(config, "expert_block_size", nvfp4 ? cJSON_CreateNumber(16) : nullptr);
+    settings_put(config, "expert_scale_fmt", nvfp4 ? cJSON_CreateString("e4m3") : nullptr);
+    settings_put(config, "expert_global_scale", nvfp4 ? cJSON_CreateTrue() : nullptr);
 }
 
 bool declare_deepseek(const Plan *plan, Declaration *declaration, Error *error) {
@@ -64,7 +64,7 @@ bool declare_deepseek(const Plan *plan, Declaration *declaration, Error *error) 
     }
     if (plan->spelling->form == FORM_FP8_BLOCK) {
         settings_put(config, "weight_block_size", fp8_block_shape());
-        settings_put(config, "scale_fmt", NULL); // the new scales are not powers of two
+        settings_put(config, "scale_fmt", nullptr); // the new scales are not powers of two
     }
     return true;
 }

@@ -8,7 +8,7 @@ typedef struct {
     int32_t group_size;
 } Algorithm;
 
-// NULL for a form that ModelOpt has no name for.
+// nullptr for a form that ModelOpt has no name for.
 static const Algorithm *algorithm_of(Form form, bool has_input_scale) {
     static const Algorithm calibrated_nvfp4 = {"NVFP4", 16};
     static const Algorithm algorithms[FORM_OTHER + 1] = {
@@ -21,7 +21,7 @@ static const Algorithm *algorithm_of(Form form, bool has_input_scale) {
     };
     if (form == FORM_NVFP4 && has_input_scale)
         return &calibrated_nvfp4;
-    return algorithms[form].name ? &algorithms[form] : NULL;
+    return algorithms[form].name ? &algorithms[form] : nullptr;
 }
 
 static void put_algorithm(cJSON *settings, const Algorithm *algorithm) {
@@ -90,7 +90,7 @@ bool declare_modelopt(const Plan *plan, Declaration *declaration, Error *error) 
     const cJSON *scheme = json_member(inherited, "kv_cache_scheme");
     const char *cache =
         json_text(json_member(inherited, "kv_cache_quant_algo"),
-                  json_integer(json_member(scheme, "num_bits"), 0) == 8 ? "FP8" : NULL);
+                  json_integer(json_member(scheme, "num_bits"), 0) == 8 ? "FP8" : nullptr);
     settings_put(config, "kv_cache_quant_algo",
                  cache ? cJSON_CreateString(cache) : cJSON_CreateNull());
 

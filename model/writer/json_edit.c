@@ -20,7 +20,8 @@ static const char *member_end(const char *at) {
     return at;
 }
 
-// From just after the comma or bracket before the member to the one after it; NULL text if absent.
+// From just after the comma or bracket before the member to the one after it; nullptr text if
+// absent.
 static Span find_member(const char *object, const char *key) {
     for (const char *at = object; at && (*at == '{' || *at == ',');) {
         const char *start = at + 1;
@@ -30,7 +31,7 @@ static Span find_member(const char *object, const char *key) {
             span_is((Span){name + 1, (size_t)(past_string(name) - name - 2)}, key))
             return (Span){start, (size_t)(at - start)};
     }
-    return (Span){0};
+    return (Span){};
 }
 
 static const char *object_within(const char *text, const char *key) {
@@ -38,9 +39,9 @@ static const char *object_within(const char *text, const char *key) {
     if (!key)
         return document;
     const Span member = find_member(document, key);
-    const char *colon = member.text ? strchr(member.text, ':') : NULL;
-    const char *value = colon ? colon + 1 + strspn(colon + 1, blanks) : NULL;
-    return value && *value == '{' ? value : NULL;
+    const char *colon = member.text ? strchr(member.text, ':') : nullptr;
+    const char *value = colon ? colon + 1 + strspn(colon + 1, blanks) : nullptr;
+    return value && *value == '{' ? value : nullptr;
 }
 
 static const char *before_blanks(const char *start, const char *at) {

@@ -2,7 +2,7 @@
 // loaders refuse, and would lose Python's Infinity.
 #pragma once
 
-// Removes a member from the document, or from its member `within` if that is not NULL.
+// Removes a member from the document, or from its member `within` if that is not nullptr.
 void json_remove(char *text, const char *within, const char *key);
 
 // A copy of the document with one more member, whose value is JSON text. Free it.

@@ -27,7 +27,7 @@ const char *declared_module(Arena *arena, const Weight *weight) {
 
 // The shape of a module's grid of fields, after the axis of experts if it holds a stack.
 static Shape grid_shape(const Conversion *conversion, int64_t rows, int64_t cols) {
-    Shape shape = {0};
+    Shape shape = {};
     if (weight_is_stack(conversion->weight) && !conversion->per_expert)
         shape.dims[shape.rank++] = conversion->weight->matrices;
     shape.dims[shape.rank++] = conversion->input_major ? cols : rows;
@@ -60,13 +60,13 @@ static Shape scales_shape(const Plan *plan, const Conversion *conversion) {
 static Shape global_shape(const Plan *plan, const Conversion *conversion) {
     if (weight_is_stack(conversion->weight) && !conversion->per_expert)
         return (Shape){1, {conversion->weight->matrices}};
-    return plan->spelling->layout == LAYOUT_COMPRESSED_TENSORS ? (Shape){1, {1}} : (Shape){0};
+    return plan->spelling->layout == LAYOUT_COMPRESSED_TENSORS ? (Shape){1, {1}} : (Shape){};
 }
 
 static const OutputTensor *add_tensor(Plan *plan, const Conversion *conversion, const char *module,
                                       const char *suffix, const char *dtype, Shape shape) {
     if (!suffix)
-        return NULL;
+        return nullptr;
     Arena *arena = &plan->output.arena;
     const Tensor *first = conversion->weight->tensors[0];
     // A stack is a parameter, not a module, so its companions join its name with an underscore.

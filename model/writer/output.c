@@ -9,7 +9,8 @@
 #include "model/support/name_table.h"
 #include "model/support/span.h"
 
-enum { LENGTH_BYTES = 8, HEADER_LIMIT = 100000000 };
+constexpr int32_t LENGTH_BYTES = 8;
+constexpr int32_t HEADER_LIMIT = 100000000;
 
 const OutputTensor *output_add(OutputShards *output, OutputTensor tensor) {
     OutputTensor *added = ARENA_NEW(&output->arena, OutputTensor, 1);
@@ -48,7 +49,7 @@ static void print_entry(FILE *stream, const OutputTensor *tensor) {
 
 // Places the tensors of one file, which start at `*next`, and moves that past them.
 static void place_file(OutputShards *output, OutputFile *file, int64_t *next) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *stream = memory_granted(open_memstream(&text, &size));
     fprintf(stream, "%*s{\"__metadata__\":", LENGTH_BYTES, "");
@@ -65,7 +66,7 @@ static void place_file(OutputShards *output, OutputFile *file, int64_t *next) {
     }
     fputc('}', stream);
     fprintf(stream, "%*s", (int)(-ftell(stream) & 7), "");
-    memory_granted(fclose(stream) == 0 ? text : NULL);
+    memory_granted(fclose(stream) == 0 ? text : nullptr);
     const uint64_t length = size - LENGTH_BYTES;
     memcpy(text, &length, LENGTH_BYTES);
     file->header = arena_text(&output->arena, text, size);
@@ -76,8 +77,8 @@ static void place_file(OutputShards *output, OutputFile *file, int64_t *next) {
 }
 
 bool output_place(OutputShards *output, Error *error) {
-    NameTable names = {0};
-    const char *repeated = NULL;
+    NameTable names = {};
+    const char *repeated = nullptr;
     for (int64_t i = 0; i < output->tensor_count; i++)
         if (name_table_add(&names, output->tensors[i]->name, i) != i)
             repeated = output->tensors[i]->name;
@@ -125,7 +126,7 @@ static bool write_lines(const char *path, int flags, Lines lines, const uint8_t 
 bool output_create(OutputShards *output, const char *folder, Error *error) {
     for (OutputFile *file = output->files; file < output->files + output->file_count; file++) {
         file->path = arena_printf(&output->arena, "%s/%s", folder, file->name);
-        if (!write_lines(file->path, O_CREAT | O_EXCL, (Lines){0}, NULL, false, error))
+        if (!write_lines(file->path, O_CREAT | O_EXCL, (Lines){}, nullptr, false, error))
             return false;
     }
     return true;
@@ -151,7 +152,7 @@ bool file_write(const char *folder, const char *name, const char *bytes, size_t 
 // cJSON indents with tabs, and puts one after each colon. Inside a string it escapes them.
 char *json_indented(const cJSON *document, int32_t depth) {
     char *tabbed = memory_granted(cJSON_Print(document));
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *stream = memory_granted(open_memstream(&text, &size));
     for (const char *at = tabbed; *at; at++) {
@@ -163,7 +164,7 @@ char *json_indented(const cJSON *document, int32_t depth) {
             putc_unlocked(*at, stream);
     }
     cJSON_free(tabbed);
-    return memory_granted(fclose(stream) == 0 ? text : NULL);
+    return memory_granted(fclose(stream) == 0 ? text : nullptr);
 }
 
 bool file_write_json(const char *folder, const char *name, const cJSON *document, Error *error) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;
-    const cJSON *metadata; // may be NULL
+    const cJSON *metadata; // may be nullptr
     const char *path;
     const char *header;
     int64_t header_bytes;

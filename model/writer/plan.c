@@ -7,7 +7,7 @@
 #include "model/support/span.h"
 #include "model/writer/naming.h"
 
-enum { WIDEST_MATRIX = 1 << 17 };
+constexpr int32_t WIDEST_MATRIX = 1 << 17;
 
 static bool check_request(const WriteRequest *request, Error *error) {
     const Checkpoint *source = request->source;
@@ -134,7 +134,7 @@ static void plan_files(Plan *plan) {
         const bool named = span_ends_with(span_of(shard->name), ".safetensors");
         output->files[i].name =
             named ? shard->name : arena_printf(&output->arena, "%s.safetensors", shard->name);
-        output->files[i].metadata = describes_codes ? NULL : shard->metadata;
+        output->files[i].metadata = describes_codes ? nullptr : shard->metadata;
     }
     for (const Tensor *tensor = source->tensors; tensor < source->tensors + source->tensor_count;
          tensor++)

@@ -5,7 +5,7 @@
 #include "model/writer/spelling.h"
 #include "model/writer/writer.h"
 
-// The tensors that one linear layer of the result is stored in; NULL where it has no such.
+// The tensors that one linear layer of the result is stored in; nullptr where it has no such.
 typedef struct {
     const char *name;
     const OutputTensor *codes, *scales, *global;
@@ -30,7 +30,7 @@ typedef struct {
     const Spelling *spelling;
     Selection selection;          // the request's, less what no layout quantises
     Conversion *conversions;      // one for each of those
-    const Conversion **by_weight; // for each weight of the source; NULL if it is copied
+    const Conversion **by_weight; // for each weight of the source; nullptr if it is copied
     OutputShards output;
 } Plan;
 

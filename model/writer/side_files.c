@@ -11,7 +11,8 @@
 #include "model/support/span.h"
 #include "model/writer/json_edit.h"
 
-enum { DEPTH_LIMIT = 3, PIECE_BYTES = 8 << 20 };
+constexpr int32_t DEPTH_LIMIT = 3;
+constexpr int32_t PIECE_BYTES = 8 << 20;
 
 static bool holds_weights(const char *name) {
     return span_among(span_last(span_of(name), '.'),
@@ -84,7 +85,7 @@ static bool is_side_folder(Arena *arena, const char *path) {
 
 static bool copy_folder(const Checkpoint *source, const char *from, const char *to, int32_t depth,
                         Error *error) {
-    Arena arena = {0};
+    Arena arena = {};
     const Listing listing = folder_list(&arena, from, "*");
     bool copied = true;
     for (int64_t i = 0; copied && i < listing.count; i++) {
@@ -106,22 +107,22 @@ static bool copy_folder(const Checkpoint *source, const char *from, const char *
     return copied;
 }
 
-// The source's config.json without what it says of quantisation; NULL if it cannot be read.
+// The source's config.json without what it says of quantisation; nullptr if it cannot be read.
 static char *config_text(const Checkpoint *source, Error *error) {
     if (!source->config)
         return memory_printf("{}");
     char *path = memory_printf("%s/config.json", source->folder);
     FILE *file = fopen(path, "rbe");
-    char *text = NULL;
+    char *text = nullptr;
     size_t capacity = 0;
     if (!file || getdelim(&text, &capacity, '\0', file) < 0) {
         unreadable(path, error);
         free(text);
-        text = NULL;
+        text = nullptr;
     } else {
-        json_remove(text, NULL, "quantization_config");
+        json_remove(text, nullptr, "quantization_config");
         json_remove(text, "text_config", "quantization_config");
-        json_remove(text, NULL, "quantization");
+        json_remove(text, nullptr, "quantization");
     }
     if (file)
         fclose(file);

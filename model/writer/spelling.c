@@ -90,5 +90,5 @@ const Spelling *spelling_of(OutputLayout layout, Form form) {
     for (int32_t i = 0; i < COUNT_OF(spellings); i++)
         if (spellings[i].layout == layout && spellings[i].form == form)
             return &spellings[i];
-    return NULL;
+    return nullptr;
 }

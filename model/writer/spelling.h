@@ -30,7 +30,7 @@ typedef enum {
     SCALES_UNIT_AXES, // [block rows, 1, block columns, 1]
 } ScalesShape;
 
-// Each name follows the module's, and is NULL if the form has no such tensor.
+// Each name follows the module's, and is nullptr if the form has no such tensor.
 typedef struct {
     OutputLayout layout;
     Form form;
@@ -47,5 +47,5 @@ OutputLayout output_layout_named(const char *name);
 Form form_of_target(const Target *target);
 Form form_of_weight(const Weight *weight);
 
-// NULL if the layout cannot hold the form.
+// nullptr if the layout cannot hold the form.
 const Spelling *spelling_of(OutputLayout layout, Form form);

@@ -20,8 +20,8 @@ static int start_sweeper(Staging *staging, char *folder) {
     char shell[] = "/bin/sh";
     char option[] = "-c";
     char script[] = "trap '' HUP INT TERM; read -r line; command -p rm -rf -- \"$0\"";
-    char *const arguments[] = {shell, option, script, folder, NULL};
-    char *const environment[] = {NULL};
+    char *const arguments[] = {shell, option, script, folder, nullptr};
+    char *const environment[] = {nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
@@ -57,10 +57,10 @@ bool staging_open(Staging *staging, const char *parent, Error *error) {
 
 void staging_close(Staging *staging) {
     close(staging->lifeline);
-    while (waitpid(staging->sweeper, NULL, 0) < 0 && errno == EINTR) {
+    while (waitpid(staging->sweeper, nullptr, 0) < 0 && errno == EINTR) {
     }
     free(staging->path);
-    staging->path = NULL;
+    staging->path = nullptr;
 }
 
 bool path_is_free(const char *path, Error *error) {

@@ -5,7 +5,7 @@
 #include "model/analysis/parallel.h"
 #include "model/writer/band_writer.h"
 
-enum { COPY_BYTES = 1 << 20 };
+constexpr int32_t COPY_BYTES = 1 << 20;
 
 // A band to convert or, if `tensor` is set, bytes to copy.
 typedef struct {
@@ -77,13 +77,13 @@ static bool next_copy(Stream *stream, Job *job) {
 
 static bool next_conversion_job(void *context, int32_t slot) {
     Stream *stream = context;
-    stream->jobs[slot] = (Job){0};
+    stream->jobs[slot] = (Job){};
     return !stream->stopped && next_band(stream, &stream->jobs[slot]);
 }
 
 static bool next_copy_job(void *context, int32_t slot) {
     Stream *stream = context;
-    stream->jobs[slot] = (Job){0};
+    stream->jobs[slot] = (Job){};
     return !stream->stopped && next_copy(stream, &stream->jobs[slot]);
 }
 
@@ -97,7 +97,7 @@ static void work(void *context, int32_t slot, int32_t thread) {
     BandWriter *writer = stream->writers[thread];
     job->outcome = job->tensor ? band_copy(writer, job->tensor, job->offset, job->size, &job->error)
                                : band_write(writer, &job->band, &job->errors, &job->error);
-    const Weight *weight = job->tensor ? NULL : job->band.conversion->weight;
+    const Weight *weight = job->tensor ? nullptr : job->band.conversion->weight;
     const int64_t done = weight ? job->band.rows * job->band.conversion->cols : job->size;
     stream->runner->progress->done += done;
     stream->runner->progress->bytes +=
@@ -133,13 +133,13 @@ static void finish_matrix(Stream *stream, const WrittenBand *band) {
     trial_result_add(&stream->result, trial, weight, band->matrix, &pass, tally);
     if (sink->matrix)
         sink->matrix(sink->context, weight, band->matrix, tally->trials);
-    tally->trials[0] = tally->error = tally->after[0] = (ErrorTally){0};
+    tally->trials[0] = tally->error = tally->after[0] = (ErrorTally){};
     if (band->matrix + 1 < weight->matrices)
         return;
     trial_summary_add(stream->summary, trial, &stream->result);
     if (sink->weight)
-        sink->weight(sink->context, weight, &stream->result, NULL);
-    stream->result = (TrialResult){0};
+        sink->weight(sink->context, weight, &stream->result, nullptr);
+    stream->result = (TrialResult){};
 }
 
 static void commit(void *context, int32_t slot) {

@@ -88,13 +88,13 @@ static WriteOutcome write_planned(const Runner *runner, Plan *plan, const Declar
 
 WriteOutcome checkpoint_write(const Runner *runner, const WriteRequest *request,
                               const TrialSink *sink, WriteReport *report, Error *error) {
-    *report = (WriteReport){0};
+    *report = (WriteReport){};
     if (!path_is_free(request->folder, error))
         return WRITE_REFUSED;
     WriteOutcome outcome = WRITE_BAD_SOURCE;
     if (check_source(request->source, request->trial.selection, error)) {
         Plan plan;
-        Declaration declaration = {0};
+        Declaration declaration = {};
         outcome = plan_make(&plan, request, error) && declaration_make(&plan, &declaration, error)
                       ? write_planned(runner, &plan, &declaration, sink, report, error)
                       : WRITE_REFUSED;

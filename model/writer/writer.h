@@ -7,8 +7,9 @@ typedef struct {
     const Checkpoint *source;
     Trial trial;        // what to convert: one MXFP4, NVFP4 or FP8 target
     const char *folder; // must not exist; its parent must
-    const char *layout; // "modelopt" or "compressed-tensors"; NULL for the source's own or ModelOpt
-    bool exact;         // write nothing unless the conversion is lossless
+    const char
+        *layout; // "modelopt" or "compressed-tensors"; nullptr for the source's own or ModelOpt
+    bool exact;  // write nothing unless the conversion is lossless
 } WriteRequest;
 
 typedef enum {

@@ -21,7 +21,7 @@ ErrorSums KERNEL(unusual_sums)(ErrorSums sums, const float *values, const float 
 }
 
 ErrorSums KERNEL(compare)(const float *values, const float *references, int64_t count) {
-    ErrorLanes lanes = {0};
+    ErrorLanes lanes = {};
     for (int64_t i = 0; i < count; i += ERROR_STEP)
         error_step(&lanes, values + i, references + i);
     return error_finish(lanes, values, references, count);
@@ -74,7 +74,7 @@ double KERNEL(equal_cells)(const Decoder *a, Position in_a, const Decoder *b, Po
     KERNEL(cell_scales)(a, in_a, count, a_scales);
     KERNEL(cell_scales)(b, in_b, count, b_scales);
     const int64_t cells = count / CELL;
-    CellSums sums = {0};
+    CellSums sums = {};
     int64_t cell = 0;
     for (; cell + LANES <= cells; cell += LANES)
         add_cells(&sums, codes + 8 * cell, a_scales + cell, b_scales + cell, LANES, false);

@@ -18,10 +18,12 @@ int32_t KERNEL(next_count)(const uint32_t *counts, int32_t first, int32_t end) {
 }
 
 // Each byte of a sum holds the counts of two codes, a nibble each, so 14 additions fit.
-enum { CODE_PAIRS = 8, VECTORS_PER_SUM = 7, SUM_BYTES = VECTORS_PER_SUM * 4 * LANES };
+constexpr int32_t CODE_PAIRS = 8;
+constexpr int32_t VECTORS_PER_SUM = 7;
+constexpr int32_t SUM_BYTES = VECTORS_PER_SUM * 4 * LANES;
 
 RULE void add_nibbles(const uint8_t *bytes, Words *totals) {
-    ByteLanes sums[CODE_PAIRS] = {0};
+    ByteLanes sums[CODE_PAIRS] = {};
 #pragma GCC unroll 1
     for (int32_t i = 0; i < SUM_BYTES; i += 4 * LANES) {
         const ByteLanes codes = (ByteLanes)words_load(bytes + i);
@@ -38,10 +40,10 @@ RULE void add_nibbles(const uint8_t *bytes, Words *totals) {
 
 void KERNEL(count_nibbles)(const uint8_t *bytes, int64_t count, uint64_t *counts) {
     // Likewise each word of a total holds two counts, of 16 bits even when added across lanes.
-    enum { TOTAL_BYTES = 64 * SUM_BYTES };
+    constexpr int32_t TOTAL_BYTES = 64 * SUM_BYTES;
     const int64_t whole = round_down(count, SUM_BYTES);
     for (int64_t first = 0; first < whole; first += TOTAL_BYTES) {
-        Words totals[CODE_PAIRS] = {0};
+        Words totals[CODE_PAIRS] = {};
         for (int64_t at = first; at < min_i64(whole, first + TOTAL_BYTES); at += SUM_BYTES)
             add_nibbles(bytes + at, totals);
         for (int32_t pair = 0; pair < CODE_PAIRS; pair++) {

@@ -2,7 +2,7 @@
 #include "quant/vector/declarations.h"
 #include "quant/vector/fields.h"
 
-enum { GROUP_LIMIT = RUN_VALUES };
+constexpr int32_t GROUP_LIMIT = RUN_VALUES;
 
 // The scales or the zero points of the run that is being decoded.
 typedef struct {
@@ -47,7 +47,7 @@ static void apply_outer_scales(const Slab *slab, Position stored, int64_t lead, 
 static void load_applied(const Decoder *decoder, PlaneRole role, Position field, int64_t count,
                          float *out) {
     const Scheme *scheme = &decoder->slab->scheme;
-    KERNEL(load_fields)(decoder, role, field, count, NULL, out);
+    KERNEL(load_fields)(decoder, role, field, count, nullptr, out);
     if (role == PLANE_ZEROS && scheme->zero_rule == ZERO_PLUS_ONE) {
         const Reals wrap = reals_of((float)(1 << scheme->planes[role].bits));
         for (int64_t i = 0; i < count; i += LANES) {
@@ -191,7 +191,7 @@ static void decode_row(const Decoder *decoder, Position stored, int64_t count, F
         KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, &scales->blocks, out);
     } else {
         load_factors(decoder, PLANE_ZEROS, stored, count, zeros);
-        KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, NULL, out);
+        KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, nullptr, out);
         combine(scheme, zeros->blocks, scales->blocks, count, out);
     }
     if (scheme->rotation)
@@ -221,7 +221,7 @@ void KERNEL(decode_scaled)(const Decoder *decoder, Rect stored, float *out, int6
         const Position start = {stored.row + row, stored.col};
         if (unscaled) {
             const Position codes = run_start(decoder->slab, PLANE_CODES, start);
-            KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, NULL, out);
+            KERNEL(load_fields)(decoder, PLANE_CODES, codes, count, nullptr, out);
         } else {
             decode_row(decoder, start, count, &scales, &zeros, out);
         }
@@ -234,7 +234,7 @@ void KERNEL(cell_scales)(const Decoder *decoder, Position stored, int64_t count,
     const Position first = slab_field_for(decoder->slab, PLANE_SCALES, stored);
     float by_block[CELL_RUN_VALUES / CELL / 2 + CELL];
     float *loaded = spans_two ? by_block : out;
-    KERNEL(load_fields)(decoder, PLANE_SCALES, first, blocks, NULL, loaded);
+    KERNEL(load_fields)(decoder, PLANE_SCALES, first, blocks, nullptr, loaded);
     apply_global(decoder, blocks, loaded);
     for (int64_t block = 0; spans_two && block < blocks; block++)
         out[2 * block] = out[2 * block + 1] = by_block[block];

@@ -1,7 +1,8 @@
 // The encoders: a basis for each cell, a scale for each block, then the elements.
 #include "quant/vector/sums.h"
 
-enum { VECTORS_PER_CELL = CELL / LANES, RUN_CELLS = RUN_VALUES / CELL };
+constexpr int32_t VECTORS_PER_CELL = CELL / LANES;
+constexpr int32_t RUN_CELLS = RUN_VALUES / CELL;
 
 // Of LANES cells. Only values that are not finite need `careful`.
 RULE Reals amax_of_cells(const float *values, bool careful) {
@@ -54,8 +55,8 @@ RULE void cell_errors(const float *values, int64_t count, const float *divisors,
 // Each block's error under the given scales, in the units that `first_scales` set.
 static void block_errors(const Encoder *encoder, const float *values, int64_t count,
                          const float *scales, const float *first_scales, float *errors) {
-    float divisors[RUN_CELLS + LANES] = {0};
-    float units[RUN_CELLS + LANES] = {0};
+    float divisors[RUN_CELLS + LANES] = {};
+    float units[RUN_CELLS + LANES] = {};
     for (int64_t i = 0; i < count / encoder->block_cols; i += LANES) {
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
         reals_store(units + i, error_unit(reals_load(first_scales + i) * encoder->global));
@@ -71,9 +72,9 @@ static void block_errors(const Encoder *encoder, const float *values, int64_t co
 
 static void try_rivals(const Encoder *encoder, const float *values, int64_t count,
                        const float *amax, float *scales) {
-    float rivals[RUN_CELLS + 2 * LANES] = {0};
-    float errors[RUN_CELLS + 2 * LANES] = {0};
-    float rival_errors[RUN_CELLS + 2 * LANES] = {0};
+    float rivals[RUN_CELLS + 2 * LANES] = {};
+    float errors[RUN_CELLS + 2 * LANES] = {};
+    float rival_errors[RUN_CELLS + 2 * LANES] = {};
     const int64_t blocks = count / encoder->block_cols;
     for (int64_t i = 0; i < blocks; i += LANES)
         reals_store(rivals + i, rival_scale(encoder, reals_load(amax + i), reals_load(scales + i)));
@@ -129,7 +130,7 @@ RULE void quantise_step(Quantising job, const Encoder *encoder, Element element,
 RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties) {
     const int64_t lag = min_i64(8 * CELL, job.count);
     const Encoder encoder = *job.encoder;
-    ErrorLanes lanes = {0};
+    ErrorLanes lanes = {};
     int64_t at = 0;
     for (; at < lag; at += ERROR_STEP)
         quantise_step(job, &encoder, element, ties, at);
@@ -148,7 +149,7 @@ ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t 
     const int64_t blocks = quotient(count, encoder_run(encoder));
     for (int64_t i = 0; i < blocks; i += LANES)
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
-    Quantising job = {encoder, values, divisors, count, NULL, NULL};
+    Quantising job = {encoder, values, divisors, count, nullptr, nullptr};
     job.results = results;
     const Element element = encoder->element;
     ErrorLanes lanes;

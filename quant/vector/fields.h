@@ -14,7 +14,7 @@ RULE Reals block_factor(const BlockFactors *factors, int64_t index) {
     return reals_of(factors->values[(factors->lead + index) >> factors->shift]);
 }
 
-// Loads `count` fields along a row of fields, each times its factor unless `factors` is NULL.
+// Loads `count` fields along a row of fields, each times its factor unless `factors` is nullptr.
 // Overwrites `out` up to the next multiple of CELL.
 void KERNEL(load_fields)(const Decoder *decoder, PlaneRole role, Position first, int64_t count,
                          const BlockFactors *factors, float *out);

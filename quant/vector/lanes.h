@@ -28,27 +28,31 @@
 
 #include "quant/basics.h"
 
-#define RULE static inline __attribute__((always_inline))
+#ifdef __OPTIMIZE__
+#define RULE [[gnu::always_inline]] static inline
+#else
+#define RULE static inline
+#endif
 
 // The name of a kernel in this instruction set.
 #define KERNEL(name) KERNEL_IN(name, INSTRUCTION_SET)
 #define KERNEL_IN(name, set) KERNEL_JOINED(name, set)
 #define KERNEL_JOINED(name, set) name##_##set
 
-typedef float Reals __attribute__((vector_size(4 * LANES)));
-typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
-typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
-typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
-typedef uint8_t ByteLanes __attribute__((vector_size(4 * LANES)));
+typedef float Reals [[gnu::vector_size(4 * LANES)]];
+typedef uint32_t Words [[gnu::vector_size(4 * LANES)]];
+typedef int32_t Ints [[gnu::vector_size(4 * LANES)]];
+typedef uint16_t Halves [[gnu::vector_size(2 * LANES)]];
+typedef uint8_t ByteLanes [[gnu::vector_size(4 * LANES)]];
 
-enum { ALL_LANES = (1 << LANES) - 1 }; // as mask_bits gives them
+constexpr int32_t ALL_LANES = (1 << LANES) - 1; // as mask_bits gives them
 
 RULE Reals reals_of(float value) {
-    return value - (Reals){0};
+    return value - (Reals){};
 }
 
 RULE Words words_of(uint32_t value) {
-    return value + (Words){0};
+    return value + (Words){};
 }
 
 RULE float reals_first(Reals values) {

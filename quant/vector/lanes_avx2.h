@@ -112,8 +112,7 @@ RULE Words words_byte_sums(Words words) {
     return (Words)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
 }
 
-RULE Words words_of_eights(uint32_t first, uint32_t second) {
-    (void)second;
+RULE Words words_of_eights(uint32_t first, uint32_t) {
     return words_of(first);
 }
 
@@ -153,7 +152,7 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
 
 // The shifted index brings the sign, and three more bits that the entries have been made to cancel.
 RULE Reals table16_lookup_mirrored(Table16 table, Words indices) {
-    const Words entries = (Words)table.low ^ (Words) { 0, 1, 2, 3, 4, 5, 6, 7 } << 28;
+    const Words entries = (Words)table.low ^ (Words){0, 1, 2, 3, 4, 5, 6, 7} << 28;
     return (Reals)((Words)_mm256_permutevar8x32_ps((Reals)entries, (__m256i)indices) ^ indices
                                                                                            << 28);
 }

@@ -64,8 +64,7 @@ RULE Reals reals_odds(Reals a, Reals b) {
     return (Reals){a[1], a[3], b[1], b[3]};
 }
 
-RULE Reals reals_deal(Reals a, Reals b, int32_t round, bool odds) {
-    (void)round;
+RULE Reals reals_deal(Reals a, Reals b, int32_t, bool odds) {
     return odds ? reals_odds(a, b) : reals_evens(a, b);
 }
 
@@ -79,7 +78,7 @@ RULE float reals_largest(Reals values) {
 }
 
 RULE Words words_from_u8(const uint8_t *from) {
-    uint8_t bytes __attribute__((vector_size(4)));
+    uint8_t bytes [[gnu::vector_size(4)]];
     memcpy(&bytes, from, sizeof bytes);
     return __builtin_convertvector(bytes, Words);
 }
@@ -89,7 +88,7 @@ RULE Words words_from_i8(const uint8_t *from) {
 }
 
 RULE Words words_from_u16(const uint8_t *from) {
-    uint16_t halves __attribute__((vector_size(8)));
+    uint16_t halves [[gnu::vector_size(8)]];
     memcpy(&halves, from, sizeof halves);
     return __builtin_convertvector(halves, Words);
 }
@@ -99,8 +98,7 @@ RULE void words_store_u8(uint8_t *to, Words words) {
         to[lane] = (uint8_t)words[lane];
 }
 
-RULE Words words_of_eights(uint32_t first, uint32_t second) {
-    (void)second;
+RULE Words words_of_eights(uint32_t first, uint32_t) {
     return words_of(first);
 }
 

@@ -40,7 +40,7 @@ RULE Reals weights_at(const uint32_t *counts, int64_t index) {
 RULE Moments first_moments(const float *values, const uint32_t *counts, int64_t count) {
     Reals low[2] = {reals_of(INFINITY), reals_of(INFINITY)};
     Reals high[2] = {-low[0], -low[0]};
-    Reals sum[2] = {0};
+    Reals sum[2] = {};
     Words zeros = words_of(0);
     Words total = words_of(0);
     for (int64_t i = 0; i < count; i += 2 * LANES) {
@@ -73,8 +73,8 @@ RULE bool add_moments(const float *values, const uint32_t *counts, int64_t count
         return true;
     }
     const Reals pivot = reals_of((float)run.mean);
-    Reals sum[2] = {0};
-    Reals squares[2] = {0};
+    Reals sum[2] = {};
+    Reals squares[2] = {};
     for (int64_t i = 0; i < count; i += 2 * LANES) {
         for (int32_t turn = 0; turn < 2; turn++) {
             const Reals distance = reals_load(values + i + turn * LANES) - pivot;
@@ -95,7 +95,7 @@ RULE bool add_moments(const float *values, const uint32_t *counts, int64_t count
 
 void KERNEL(moments)(const float *values, int64_t count, Moments *moments) {
     const int64_t whole = round_down(count, 2 * LANES);
-    const int64_t done = add_moments(values, NULL, whole, moments) ? whole : 0;
+    const int64_t done = add_moments(values, nullptr, whole, moments) ? whole : 0;
     reference_kernels.moments(values + done, count - done, moments);
 }
 

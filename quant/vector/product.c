@@ -1,7 +1,9 @@
 // Lanes are outputs, so nothing is summed across them. A cell of FP4 products is exact in float32.
 #include "quant/vector/product.h"
 
-enum { TILE_ROWS = 4, TILE_VECTORS = 2 }; // eight sums, which stay in registers
+// Eight sums, which stay in registers.
+constexpr int32_t TILE_ROWS = 4;
+constexpr int32_t TILE_VECTORS = 2;
 
 typedef struct {
     Reals sums[TILE_ROWS][TILE_VECTORS];
@@ -9,7 +11,7 @@ typedef struct {
 
 RULE ProductTile cell_sums(const Panel *panel, Operand x, int32_t rows, int64_t cell,
                            int32_t output) {
-    ProductTile tile = {0};
+    ProductTile tile = {};
     for (int64_t k = cell * CELL; k < (cell + 1) * CELL; k++) {
         for (int32_t row = 0; row < rows; row++) {
             const Reals input = reals_of(x.elements[row * x.stride + k]);
@@ -22,7 +24,7 @@ RULE ProductTile cell_sums(const Panel *panel, Operand x, int32_t rows, int64_t 
 }
 
 RULE void add_tile(const Panel *panel, Operand x, int32_t rows, int32_t output, double *sums) {
-    ProductTile total = {0};
+    ProductTile total = {};
     for (int64_t cell = 0; cell < panel->depth / CELL; cell++) {
         const ProductTile tile = cell_sums(panel, x, rows, cell, output);
         for (int32_t row = 0; row < rows; row++) {

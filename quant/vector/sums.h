@@ -13,7 +13,7 @@ RULE bool any_bit(Words words) {
     return mask_bits(mask_equal(reals_from_ints(words), reals_of(0))) != ALL_LANES;
 }
 
-enum { ERROR_STEP = 2 * LANES };
+constexpr int32_t ERROR_STEP = 2 * LANES;
 
 // Two sets of sums take turns, so that no addition waits for the last.
 typedef struct {

@@ -6,11 +6,12 @@
 #include "quant/vector/super_block.h"
 #include "quant/vector/super_block_unpack.h"
 
-enum { FEW_CODES = 16, MOST_WORDS = WIDE_GROUP / 4 };
+constexpr int32_t FEW_CODES = 16;
+constexpr int32_t MOST_WORDS = WIDE_GROUP / 4;
 
 // The value of each code in each group of a run, and how often it occurs there.
 typedef struct {
-    _Alignas(64) float values[RUN_VALUES];
+    alignas(64) float values[RUN_VALUES];
     uint32_t counts[RUN_VALUES];
     Words totals[FEW_CODES];
     float levels[FEW_CODES];
@@ -39,7 +40,7 @@ RULE void count_groups(int32_t group, const Unpacked *restrict unpacked, int64_t
     Reals vectors[MOST_WORDS];
     load_groups(unpacked->codes + first * group, group / 4, vectors);
     for (int32_t pair = 0; pair < census->codes / 2; pair++) {
-        ByteLanes sums = {0};
+        ByteLanes sums = {};
         for (int32_t j = 0; j < group / 4; j++)
             sums += byte_lanes_lookup(pair_marks(pair), (ByteLanes)vectors[j]);
         for (int32_t odd = 0; odd < 2; odd++) {
@@ -85,7 +86,7 @@ void KERNEL(add_super_blocks)(const Slab *slab, StatsTally *stats, uint32_t *key
     for (int64_t left = slab->rect.rows * slab->rect.cols; left > 0; left -= RUN_VALUES) {
         const int64_t count = min_i64(RUN_VALUES, left);
         Unpacked unpacked;
-        _Alignas(64) float values[RUN_VALUES + RUN_SLACK];
+        alignas(64) float values[RUN_VALUES + RUN_SLACK];
         KERNEL(super_block_unpack)(type->id, blocks, count, global, &unpacked);
         KERNEL(unpacked_values)(&unpacked, 0, count, values);
         KERNEL(moments)(values, count, &stats->moments);

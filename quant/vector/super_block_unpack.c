@@ -3,7 +3,7 @@
 #include "quant/super_block_octet.h"
 
 typedef Octet OctetDecoder(const uint8_t *block, int32_t i);
-typedef uint64_t TwoOctets __attribute__((vector_size(2 * OCTET)));
+typedef uint64_t TwoOctets [[gnu::vector_size(2 * OCTET)]];
 
 RULE TwoOctets load_stripe(const uint8_t *block, Stripe stripe) {
     TwoOctets bytes;
@@ -47,9 +47,9 @@ RULE void unpack_as(OctetDecoder *decoder, SuperBlockType type, const uint8_t *r
 }
 
 #define UNPACKER(id, name, ...)                                                                    \
-    __attribute__((flatten, noinline)) static void unpack_##name(const uint8_t *restrict blocks,   \
-                                                                 int64_t count, float global,      \
-                                                                 Unpacked *restrict unpacked) {    \
+    [[gnu::flatten, gnu::noinline]] static void unpack_##name(const uint8_t *restrict blocks,      \
+                                                              int64_t count, float global,         \
+                                                              Unpacked *restrict unpacked) {       \
         unpack_as(name##_octet, (SuperBlockType){id, #name, __VA_ARGS__}, blocks, count,           \
                   id == GGML_NVFP4 ? global : 1, unpacked);                                        \
     }
@@ -69,7 +69,7 @@ static const uint8_t *levels_of(const Unpacked *unpacked, int64_t count, uint8_t
     if (!levels.table && !levels.bias)
         return unpacked->codes;
     const ByteLanes table =
-        levels.table ? byte_lanes_table((const uint8_t *)levels.table) : (ByteLanes){0};
+        levels.table ? byte_lanes_table((const uint8_t *)levels.table) : (ByteLanes){};
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i += VECTOR_BYTES) {
         const ByteLanes codes = (ByteLanes)words_load(unpacked->codes + i);
@@ -94,7 +94,7 @@ RULE void store_values_as(int32_t group, const Unpacked *restrict unpacked,
 }
 
 void KERNEL(unpacked_values)(const Unpacked *unpacked, int64_t first, int64_t end, float *out) {
-    _Alignas(64) uint8_t buffer[UNPACKED_LIMIT];
+    alignas(64) uint8_t buffer[UNPACKED_LIMIT];
     const uint8_t *levels = levels_of(unpacked, end, buffer);
     if (unpacked->group == NARROW_GROUP)
         store_values_as(NARROW_GROUP, unpacked, levels, first, end, out);

@@ -5,19 +5,16 @@
 #include "quant/super_block.h"
 #include "quant/super_block_fields.h"
 
-enum {
-    VECTOR_BYTES = 4 * LANES,
-    NARROW_GROUP = 16,
-    WIDE_GROUP = 32,
-    LONGEST_BLOCK = 256,
-    UNPACKED_LIMIT = RUN_VALUES + LONGEST_BLOCK, // as a run may start inside a block
-};
+constexpr int32_t VECTOR_BYTES = 4 * LANES;
+constexpr int32_t NARROW_GROUP = 16;
+constexpr int32_t WIDE_GROUP = 32;
+constexpr int32_t LONGEST_BLOCK = 256;
+constexpr int32_t UNPACKED_LIMIT = RUN_VALUES + LONGEST_BLOCK; // as a run may start inside a block
 
 //     value = level(code) x step + minimum
 typedef struct {
-    _Alignas(64) uint8_t codes[UNPACKED_LIMIT];
-    _Alignas(64) float steps[UNPACKED_LIMIT / NARROW_GROUP],
-        minimums[UNPACKED_LIMIT / NARROW_GROUP];
+    alignas(64) uint8_t codes[UNPACKED_LIMIT];
+    alignas(64) float steps[UNPACKED_LIMIT / NARROW_GROUP], minimums[UNPACKED_LIMIT / NARROW_GROUP];
     Levels levels;
     int32_t group; // the values that have one step and minimum
     bool has_minimums;

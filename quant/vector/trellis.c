@@ -3,14 +3,13 @@
 // few, whose shuffles also put the column in order.
 #include "quant/vector/trellis.h"
 
-enum {
-    TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE,
-    DEPTH = TRELLIS_BLOCK / LANES,
-    RING_DEPTH = DEPTH < TRELLIS_TILE ? DEPTH : TRELLIS_TILE, // a lane's rows in one tile
-    HAND = DEPTH < LANES ? DEPTH : LANES,                     // the vectors that are dealt together
-    HALF_TILE = TRELLIS_TILE / 2,
-    RING_TURNS = DEPTH < TRELLIS_TILE, // whether two lanes share a tile
-};
+constexpr int32_t TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE;
+constexpr int32_t DEPTH = TRELLIS_BLOCK / LANES;
+constexpr int32_t RING_DEPTH =
+    DEPTH < TRELLIS_TILE ? DEPTH : TRELLIS_TILE;        // a lane's rows in one tile
+constexpr int32_t HAND = DEPTH < LANES ? DEPTH : LANES; // the vectors that are dealt together
+constexpr int32_t HALF_TILE = TRELLIS_TILE / 2;
+constexpr int32_t RING_TURNS = DEPTH < TRELLIS_TILE; // whether two lanes share a tile
 
 // For each 16-bit half of a ring, the 32 bits that end with it.
 typedef struct {

@@ -13,7 +13,7 @@
 #define UNROLLED
 #define ROLLED
 
-enum { EXCHANGE_LIMIT = 128 };
+constexpr int32_t EXCHANGE_LIMIT = 128;
 
 int32_t thread_index();
 int32_t block_index();

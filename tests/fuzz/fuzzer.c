@@ -13,8 +13,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *name = getenv("FUZZ_TARGET");
-    const FuzzTarget *target = name ? fuzz_target(name) : NULL;
-    require(target != NULL, "FUZZ_TARGET is safetensors, folder, gguf or npy");
+    const FuzzTarget *target = name ? fuzz_target(name) : nullptr;
+    require(target != nullptr, "FUZZ_TARGET is safetensors, folder, gguf or npy");
     target->run((Input){bytes, size, hash_bytes((const char *)bytes, size) % 8 == 0});
     return 0;
 }
@@ -39,13 +39,13 @@ static size_t change_numbers(uint8_t *bytes, size_t size, size_t room, Random *r
     size_t chosen = (size_t)random_below(random, (int64_t)size);
     while (chosen < size && number_at(text, chosen).length == 0)
         chosen++;
-    const uint64_t old = strtoull(text + chosen, NULL, 10);
+    const uint64_t old = strtoull(text + chosen, nullptr, 10);
     const uint64_t fresh = another_number(random, old);
     const int64_t reach = random_below(random, 3);
     size_t length = 0;
     for (size_t at = 0; chosen < size && at < size && length + 24 < room;) {
         const Span digits = number_at(text, at);
-        const uint64_t value = digits.length ? strtoull(digits.text, NULL, 10) : 0;
+        const uint64_t value = digits.length ? strtoull(digits.text, nullptr, 10) : 0;
         const bool multiple =
             value && old && (value == old ? reach > 0 : reach > 1 && !(value % old));
         if (at == chosen || multiple) {

@@ -24,7 +24,7 @@ static void replay(const FuzzTarget *target, const char *path) {
 static void replay_all(const char *name) {
     char *pattern = memory_printf(CORPUS "/%s/*", name);
     glob_t found;
-    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    assert_int_equal(glob(pattern, 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         replay(fuzz_target(name), found.gl_pathv[i]);
     globfree(&found);
@@ -54,5 +54,5 @@ int main(void) {
         cmocka_unit_test(gguf_headers),
         cmocka_unit_test(npy_headers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,12 +6,13 @@
 #include "tests/support/program.h"
 
 // Tall enough for several slabs of a trellis, the last of them short.
-enum { ROWS = 2176, COLS = 1024 };
+constexpr int32_t ROWS = 2176;
+constexpr int32_t COLS = 1024;
 
 static const char *plain, *trellis;
 
-static int set_up(void **state __attribute__((unused))) {
-    Builder file = {0};
+static int set_up(void **) {
+    Builder file = {};
     builder_gaussian(&file, "up.weight", "F32", SHAPE(ROWS, COLS), 1, 1);
     plain = builder_write(&file, "plain.safetensors");
     uint16_t ones[ROWS];
@@ -118,5 +119,5 @@ int main(void) {
         cmocka_unit_test(the_self_test_passes_a_sound_card_and_times_it),
         cmocka_unit_test(the_self_test_fails_a_card_that_computes_wrongly),
     };
-    return cmocka_run_group_tests(tests, set_up, NULL);
+    return cmocka_run_group_tests(tests, set_up, nullptr);
 }

@@ -12,7 +12,8 @@
 #include "tests/support/emulation.h"
 
 // Two of a card's bands, and a bit.
-enum { ROWS = 4200, COLS = 4096 };
+constexpr int32_t ROWS = 4200;
+constexpr int32_t COLS = 4096;
 
 // So much work that `auto` wants a card.
 #define HUGE_WORKLOAD ((int64_t)1 << 50)
@@ -28,18 +29,18 @@ static Progress run_on(Device *device, int64_t further_values, Tally *tally) {
     return progress;
 }
 
-static int set_up(void **state __attribute__((unused))) {
-    Builder file = {0};
+static int set_up(void **) {
+    Builder file = {};
     builder_random(&file, "w", "F16", SHAPE(ROWS, COLS), 1);
     checkpoint = open_checkpoint(builder_write(&file, "w.safetensors"));
     measurement =
         (Measurement){.subject = view_of(&checkpoint->weights[0], 0), .pass.kind = PASS_STATS};
     expected = NEW(Tally, 1);
-    run_on(NULL, 0, expected);
+    run_on(nullptr, 0, expected);
     return 0;
 }
 
-static int tear_down(void **state __attribute__((unused))) {
+static int tear_down(void **) {
     checkpoint_close(checkpoint);
     free(expected);
     return 0;
@@ -64,7 +65,7 @@ static void assert_label(Device *device, const char *start) {
     assert_string_equal(label, start);
 }
 
-// NULL for none. A notice is given once.
+// nullptr for none. A notice is given once.
 static void assert_notice(Device *device, const char *wanted) {
     char notice[400];
     if (wanted) {
@@ -132,7 +133,7 @@ TEST(a_card_is_used_and_then_freed) {
     Device *device = emulated_start("");
     assert_true(gives_the_right_answer(device, 0));
     assert_label(device, "emulated wave 32");
-    assert_notice(device, NULL);
+    assert_notice(device, nullptr);
     assert_true(free_mib(device) < 4096);
     device_rest(device);
     assert_int_equal(free_mib(device), 4096);
@@ -154,7 +155,7 @@ TEST(threads_share_the_one_lane_that_a_crowded_card_has_room_for) {
     Device *device = emulated_start("free=120");
     assert_true(gives_the_right_answer(device, 0));
     assert_in_range(free_mib(device), 60, 119);
-    assert_notice(device, NULL);
+    assert_notice(device, nullptr);
     device_destroy(device);
 }
 
@@ -215,7 +216,7 @@ static void assert_auto_falls_back(const char *settings, const char *notice) {
 }
 
 TEST(auto_falls_back_and_speaks_only_if_there_was_a_card) {
-    assert_auto_falls_back("driver=0", NULL);
+    assert_auto_falls_back("driver=0", nullptr);
     assert_auto_falls_back("driver=1", "GPU: the NVIDIA driver is too old for this build; update "
                                        "it, or build with an older toolkit; continuing on the CPU");
     assert_auto_falls_back(

@@ -7,10 +7,11 @@
 #include "tests/support/emulation.h"
 
 // One barrier guards only the choice of a histogram's window, which decides speed and not results.
-enum { BARRIER_COUNT = 13, WINDOW_BARRIER = 5 };
+constexpr int32_t BARRIER_COUNT = 13;
+constexpr int32_t WINDOW_BARRIER = 5;
 
 static void assert_agrees(Device *device, int32_t format) {
-    Verification verification = {0};
+    Verification verification = {};
     if (!verify_format(device, format, &verification))
         fail_msg("%s", verification.problem);
     assert_true(verification.passes > 0);
@@ -35,7 +36,7 @@ TEST(every_kernel_agrees_in_waves_of_64_run_backwards) {
 
 static void verify_large(const char *format, SampleShape shape) {
     Device *device = emulated_start("");
-    Verification verification = {0};
+    Verification verification = {};
     if (!verify_shape(device, sample_format_index(format), shape, &verification))
         fail_msg("%s", verification.problem);
     device_destroy(device);
@@ -66,7 +67,7 @@ static bool agrees_without_barrier(int32_t barrier, bool reverse) {
     char settings[64];
     snprintf(settings, sizeof settings, "drop-barrier=%d,reverse=%d", barrier, reverse);
     Device *device = emulated_start(settings);
-    Verification verification = {0};
+    Verification verification = {};
     const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
     const bool agreed =
         verify_shape(device, sample_format_index("int8-rotated"), shape, &verification) &&
@@ -95,5 +96,5 @@ int main(void) {
         cmocka_unit_test(a_band_of_many_slabs_agrees),
         cmocka_unit_test(removing_any_barrier_is_caught),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

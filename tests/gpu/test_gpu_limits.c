@@ -27,9 +27,9 @@ TEST(every_pass_on_every_format_fits_a_lane_at_the_width_of_a_70b_model) {
         const Slab subject = slab_of(format, width);
         const Pass trial = trial_of_every_target(&subject);
         const Pass compare = {.kind = PASS_COMPARE, .width = width, .has_reference = true};
-        assert_true(lane_fits(&(Pass){.kind = PASS_RANGE, .width = width}, &subject, NULL));
-        assert_true(lane_fits(&(Pass){.kind = PASS_STATS, .width = width}, &subject, NULL));
-        assert_true(lane_fits(&trial, &subject, NULL));
+        assert_true(lane_fits(&(Pass){.kind = PASS_RANGE, .width = width}, &subject, nullptr));
+        assert_true(lane_fits(&(Pass){.kind = PASS_STATS, .width = width}, &subject, nullptr));
+        assert_true(lane_fits(&trial, &subject, nullptr));
         if (format != sample_format_index("f32"))
             assert_true(lane_fits(&compare, &subject, &reference));
     }
@@ -37,7 +37,7 @@ TEST(every_pass_on_every_format_fits_a_lane_at_the_width_of_a_70b_model) {
 
 TEST(a_slab_larger_than_the_stage_stays_on_the_cpu) {
     const Slab subject = slab_of(sample_format_index("bf16"), 1 << 17);
-    assert_false(lane_fits(&(Pass){.kind = PASS_STATS, .width = 1 << 17}, &subject, NULL));
+    assert_false(lane_fits(&(Pass){.kind = PASS_STATS, .width = 1 << 17}, &subject, nullptr));
 }
 
 TEST(the_lanes_leave_half_of_a_gibibyte_to_the_runtime) {
@@ -50,9 +50,9 @@ TEST(auto_wants_a_card_for_heavy_work_on_large_matrices) {
     const Pass trial = trial_of_every_target(&bf16);
     const Workload model = {.values = 8000000000, .matrix_values = 1 << 24, .threads = 16};
     const Workload crumbs = {.values = model.values, .matrix_values = 1 << 12, .threads = 16};
-    assert_true(policy_seconds_saved(&trial, &bf16.scheme, NULL, model) > POLICY_START_SECONDS);
-    assert_true(policy_seconds_saved(&stats, &bf16.scheme, NULL, model) < 0);
-    assert_true(policy_seconds_saved(&trial, &bf16.scheme, NULL, crumbs) < 0);
+    assert_true(policy_seconds_saved(&trial, &bf16.scheme, nullptr, model) > POLICY_START_SECONDS);
+    assert_true(policy_seconds_saved(&stats, &bf16.scheme, nullptr, model) < 0);
+    assert_true(policy_seconds_saved(&trial, &bf16.scheme, nullptr, crumbs) < 0);
 }
 
 int main(void) {
@@ -62,5 +62,5 @@ int main(void) {
         cmocka_unit_test(the_lanes_leave_half_of_a_gibibyte_to_the_runtime),
         cmocka_unit_test(auto_wants_a_card_for_heavy_work_on_large_matrices),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +15,7 @@ static bool strikes(const char *kind, int failure) {
     static _Atomic int64_t calls;
     const char *fault = getenv("FAULT");
     if (!fault || strncmp(fault, kind, strlen(kind)) != 0 ||
-        ++calls != strtoll(fault + strlen(kind), NULL, 10))
+        ++calls != strtoll(fault + strlen(kind), nullptr, 10))
         return false;
     fputs("[fault]\n", stderr);
     errno = failure;
@@ -25,7 +24,7 @@ static bool strikes(const char *kind, int failure) {
 
 // The linker sends calls of `name` to wrapped_name, and real_name is the library's.
 #define WRAP(name)                                                                                 \
-    __typeof__(name) real_##name __asm__("__real_" #name), wrapped_##name __asm__("__wrap_" #name)
+    typeof(name) real_##name __asm__("__real_" #name), wrapped_##name __asm__("__wrap_" #name)
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ALLOCATOR(Result, name, failure, parameters, arguments)                                    \
@@ -38,12 +37,12 @@ static bool strikes(const char *kind, int failure) {
 typedef int Filter(const struct dirent64 *entry);
 typedef int Order(const struct dirent64 **left, const struct dirent64 **right);
 
-ALLOCATOR(void *, malloc, NULL, (size_t size), (size))
-ALLOCATOR(void *, calloc, NULL, (size_t count, size_t size), (count, size))
-ALLOCATOR(void *, aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
-ALLOCATOR(void *, reallocarray, NULL, (void *old, size_t count, size_t size), (old, count, size))
+ALLOCATOR(void *, malloc, nullptr, (size_t size), (size))
+ALLOCATOR(void *, calloc, nullptr, (size_t count, size_t size), (count, size))
+ALLOCATOR(void *, aligned_alloc, nullptr, (size_t alignment, size_t size), (alignment, size))
+ALLOCATOR(void *, reallocarray, nullptr, (void *old, size_t count, size_t size), (old, count, size))
 ALLOCATOR(int, vasprintf, -1, (char **text, const char *format, va_list list), (text, format, list))
-ALLOCATOR(FILE *, open_memstream, NULL, (char **text, size_t *size), (text, size))
+ALLOCATOR(FILE *, open_memstream, nullptr, (char **text, size_t *size), (text, size))
 ALLOCATOR(int, scandir64, -1,
           (const char *path, struct dirent64 ***entries, Filter *filter, Order *order),
           (path, entries, filter, order))

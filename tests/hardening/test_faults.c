@@ -15,11 +15,10 @@ static const char *const commands[] = {
     "transcode m --to nvfp4 -o out",
 };
 
-enum { FIRST_WRITER = 5 };
+constexpr int32_t FIRST_WRITER = 5;
 
-static int write_model(void **state) {
-    (void)state;
-    Builder file = {0};
+static int write_model(void **) {
+    Builder file = {};
     builder_gaussian(&file, "a.weight", "BF16", SHAPE(512, 64), 0.02F, 1);
     builder_write(&file, "sound/one.safetensors");
     builder_gaussian(&file, "b.weight", "BF16", SHAPE(16, 64), 0.02F, 2);
@@ -104,9 +103,9 @@ TEST(a_closed_pipe_ends_it_quietly) {
 }
 
 TEST(shards_may_outnumber_descriptors) {
-    enum { SHARDS = 100 };
+    constexpr int32_t SHARDS = 100;
     for (int32_t i = 1; i <= SHARDS; i++) {
-        Builder file = {0};
+        Builder file = {};
         builder_gaussian(&file, text("l%d.weight", i), "BF16", SHAPE(16, 32), 0.02F, (uint64_t)i);
         builder_write(&file, text("many/model-%05d-of-%05d.safetensors", i, SHARDS));
     }
@@ -130,5 +129,5 @@ int main(void) {
         cmocka_unit_test(a_closed_pipe_ends_it_quietly),
         cmocka_unit_test(shards_may_outnumber_descriptors),
     };
-    return cmocka_run_group_tests(tests, write_model, NULL);
+    return cmocka_run_group_tests(tests, write_model, nullptr);
 }

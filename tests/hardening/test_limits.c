@@ -86,7 +86,7 @@ TEST(gguf_headers) {
 }
 
 static void write_small(const char *name) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "a.weight", "F32", SHAPE(2, 16), 1, 1);
     builder_write(&file, name);
 }
@@ -133,7 +133,7 @@ TEST(shard_numbers) {
 
 TEST(huge_tensors_in_a_sparse_file) {
     const int64_t huge = (int64_t)1 << 36;
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "tall.weight", "BF16", SHAPE(huge, 1));
     builder_sparse(&file, "wide.weight", "U8", SHAPE(1, huge));
     builder_sparse(&file, "wide.scale", "F8_E8M0", SHAPE(1, huge / 16));
@@ -155,7 +155,7 @@ TEST(huge_tensors_in_a_sparse_file) {
 }
 
 TEST(matrices_in_all) {
-    Builder file = {0};
+    Builder file = {};
     for (int32_t i = 0; i < 1000; i++)
         builder_sparse(&file, text("experts.w%d", i), "BF16", SHAPE(EXPERT_LIMIT, 1, 1));
     builder_write(&file, "stacks");
@@ -167,7 +167,7 @@ TEST(costly_expressions_in_a_config) {
         text("((((%s){9}){9}){9}){9}", repeated("(.*)*", 100)), repeated("(\\\\b|a*)", 60),
         repeated("([)]|^|a*)", 60), text("(%s)*", repeated("(|)", 60)),
         text("%s%s", repeated("(^|$)", 2), repeated("(||||||||)", 14))};
-    Builder file = {0};
+    Builder file = {};
     builder_random(&file, "q_proj.weight", "F8_E4M3", SHAPE(2, 2), 1);
     builder_floats(&file, "q_proj.weight_scale", "F32", SCALAR, (float[]){1e-3F});
     builder_write(&file, "regex/model.safetensors");
@@ -193,5 +193,5 @@ int main(void) {
         cmocka_unit_test(matrices_in_all),
         cmocka_unit_test(costly_expressions_in_a_config),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

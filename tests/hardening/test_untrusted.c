@@ -6,7 +6,7 @@
 #define INDEX "model.safetensors.index.json"
 
 static void write_shard(const char *name, const char *tensor) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, tensor, "BF16", SHAPE(16, 32), 0.02F, 1);
     builder_write(&file, name);
 }
@@ -94,7 +94,7 @@ static void assert_inert(const char *output) {
 }
 
 TEST(texts_stay_texts) {
-    Builder file = {0};
+    Builder file = {};
     builder_metadata(&file, HOSTILE, HOSTILE);
     builder_gaussian(&file, HOSTILE ".weight", "BF16", SHAPE(16, 32), 0.02F, 1);
     builder_random(&file, "opaque", "X8\033[2J", SHAPE(4), 1);
@@ -119,7 +119,7 @@ TEST(texts_stay_texts) {
         assert_inert(outcome.out);
         assert_inert(outcome.err);
         assert_contains(outcome.out, i % 2 ? "\\u001b]0;x" : "\\x1b]0;x");
-        assert_true(i % 2 == (outcome.json != NULL));
+        assert_true(i % 2 == (outcome.json != nullptr));
     }
     const Outcome listed = quantscope("ls", path, "--json");
     assert_non_null(json_item_with(json_at(listed.json, "weights"), "name", name));
@@ -133,5 +133,5 @@ int main(void) {
         cmocka_unit_test(special_files_do_not_block),
         cmocka_unit_test(texts_stay_texts),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@
 #define MODEL "home/.cache/huggingface/hub/models--org--name"
 
 static void write_model(const char *path, const char *tensor) {
-    Builder file = {0};
+    Builder file = {};
     builder_list(&file, tensor);
     builder_write(&file, path);
 }
@@ -72,7 +72,7 @@ TEST(a_name_may_have_a_revision_and_a_path) {
 
 TEST(only_cached_models_with_weights_are_offered) {
     use_cache("HOME", "home");
-    Candidates found = {0};
+    Candidates found = {};
     discover_cached(&found);
     assert_int_equal(found.count, 1);
     assert_string_equal(found.items->label, "org/name");
@@ -88,7 +88,7 @@ TEST(a_folder_of_several_lists_them) {
     write_text("quants/m-Q4-00001-of-00002.gguf", "a");
     write_text("quants/m-Q4-00002-of-00002.gguf", "bc");
     write_text("quants/m-Q8.gguf", "d");
-    Candidates found = {0};
+    Candidates found = {};
     discover_choices(scratch_path("quants"), &found);
     assert_int_equal(found.count, 2);
     assert_int_equal(found.items->bytes, 3);
@@ -116,5 +116,5 @@ int main(void) {
         cmocka_unit_test(a_folder_with_weights_of_its_own_opens_those),
         cmocka_unit_test(nothing_to_open_says_why),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@
 #include "tests/support/testing.h"
 
 // A job squares its number. A negative one fails, and ENDLESS runs until it is cancelled.
-enum { ENDLESS = 1000 };
+constexpr int32_t ENDLESS = 1000;
 
 static atomic_int runs, releases;
 static int32_t finishes;
@@ -23,16 +23,13 @@ static void count_finish(Job *job) {
     finishes += job->state == JOB_DONE;
 }
 
-static void count_release(Job *job) {
-    (void)job;
+static void count_release(Job *) {
     releases++;
 }
 
 #define KIND(in_lane)                                                                              \
-    {                                                                                              \
-        "squaring", in_lane, false, sizeof(int64_t), sizeof(int64_t), square, count_finish,        \
-            count_release                                                                          \
-    }
+    {"squaring",      in_lane, false,        sizeof(int64_t),                                      \
+     sizeof(int64_t), square,  count_finish, count_release}
 
 static const JobKind on_screen = KIND(LANE_SCREEN);
 static const JobKind in_background = KIND(LANE_BACKGROUND);
@@ -163,5 +160,5 @@ int main(void) {
         cmocka_unit_test(the_cache_drops_what_was_wanted_longest_ago),
         cmocka_unit_test(destroying_cancels_and_waits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,7 +19,7 @@ static float *gaussian_values(int64_t count, uint64_t seed) {
 
 static Checkpoint *checkpoint_of(const char *name, const float *values, int64_t rows,
                                  int64_t cols) {
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "w", "F32", SHAPE(rows, cols), values);
     return open_checkpoint(builder_write(&file, name));
 }
@@ -31,9 +31,9 @@ static Encoder encoder_for(const char *name, const Weight *weight) {
 
 static Tally *measured(const Measurement *measurement, int32_t threads) {
     Tally *tally = NEW(Tally, 1);
-    Progress progress = {0};
+    Progress progress = {};
     Error error;
-    assert_true(measure_one(&(Runner){threads, NULL, &progress}, measurement, tally, &error));
+    assert_true(measure_one(&(Runner){threads, nullptr, &progress}, measurement, tally, &error));
     assert_int_equal(progress.done, progress.total);
     return tally;
 }
@@ -41,7 +41,7 @@ static Tally *measured(const Measurement *measurement, int32_t threads) {
 static void check_against_one_slab(const float *values, const Measurement *measurement,
                                    const Tally *actual) {
     Slab slab = slab_of_floats(values, measurement->subject.rows, measurement->subject.cols);
-    Tally *whole = run_pass(kernels_best(), measurement->pass, &slab, NULL, NULL);
+    Tally *whole = run_pass(kernels_best(), measurement->pass, &slab, nullptr, nullptr);
     for (int32_t i = 0; i < measurement->pass.encoder_count; i++) {
         const ErrorTally *expected = &whole->trials[i];
         const ErrorTally *trial = &actual->trials[i];
@@ -85,7 +85,8 @@ TEST(rows_wider_than_a_slab_stay_whole) {
 }
 
 TEST(any_window_encodes_as_the_whole_matrix_does) {
-    enum { ROWS = 140, COLS = 600 };
+    constexpr int32_t ROWS = 140;
+    constexpr int32_t COLS = 600;
     static float expected[ROWS * COLS], scales[ROWS * COLS], actual[ROWS * COLS];
     static uint8_t codes[ROWS * COLS];
     float *values = gaussian_values(ROWS * COLS, 2);
@@ -99,8 +100,8 @@ TEST(any_window_encodes_as_the_whole_matrix_does) {
         oracle_encode(target_named(names[i]), TIES_EVEN, values, ROWS, COLS,
                       &(Encoded){expected, codes, scales});
         const Encoder encoder = encoder_for(names[i], checkpoint->weights);
-        assert_true(
-            view_encode(reader, &view, &encoder, rect, &(Encoded){.values = actual}, NULL, &error));
+        assert_true(view_encode(reader, &view, &encoder, rect, &(Encoded){.values = actual},
+                                nullptr, &error));
         for (int64_t at = 0; at < rect.rows * rect.cols; at++)
             assert_true(actual[at] ==
                         expected[(rect.row + at / rect.cols) * COLS + rect.col + at % rect.cols]);
@@ -111,7 +112,7 @@ TEST(any_window_encodes_as_the_whole_matrix_does) {
 }
 
 TEST(fused_projections_share_a_global_scale) {
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "layers.0.mlp.gate_proj.weight", "F32", SHAPE(1, 2), (float[]){1, -8});
     builder_floats(&file, "layers.0.mlp.up_proj.weight", "F32", SHAPE(1, 2), (float[]){2, 1});
     Checkpoint *checkpoint = open_checkpoint(builder_write(&file, "fused.safetensors"));
@@ -121,8 +122,8 @@ TEST(fused_projections_share_a_global_scale) {
     Encoder encoder;
     Error error;
     assert_false(ranges_encoder(ranges, up, 0, targets[0], TIES_EVEN, &encoder, &error));
-    assert_true(ranges_measure(ranges, &(Runner){2, NULL, &(Progress){0}}, &(Selection){&up, 1, -1},
-                               targets, 2));
+    assert_true(ranges_measure(ranges, &(Runner){2, nullptr, &(Progress){}},
+                               &(Selection){&up, 1, -1}, targets, 2));
     assert_true(ranges_encoder(ranges, up, 0, targets[0], TIES_EVEN, &encoder, &error));
     assert_true(encoder.global == 8.0F / 2688);
     assert_true(ranges_encoder(ranges, up, 0, targets[1], TIES_EVEN, &encoder, &error));
@@ -132,7 +133,7 @@ TEST(fused_projections_share_a_global_scale) {
 }
 
 TEST(a_file_that_shrinks_is_an_error_and_so_is_cancelling) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "w", "BF16", SHAPE(4096, 4096));
     const char *path = builder_write(&file, "shrinking.safetensors");
     Checkpoint *checkpoint = open_checkpoint(path);
@@ -140,10 +141,10 @@ TEST(a_file_that_shrinks_is_an_error_and_so_is_cancelling) {
                                      .pass = {.kind = PASS_STATS}};
     Tally *tally = NEW(Tally, 1);
     Error error;
-    assert_false(measure_one(&(Runner){3, NULL, &(Progress){.cancelled = true}}, &measurement,
+    assert_false(measure_one(&(Runner){3, nullptr, &(Progress){.cancelled = true}}, &measurement,
                              tally, &error));
     assert_int_equal(truncate(path, 20 << 20), 0);
-    assert_false(measure_one(&(Runner){3, NULL, &(Progress){0}}, &measurement, tally, &error));
+    assert_false(measure_one(&(Runner){3, nullptr, &(Progress){}}, &measurement, tally, &error));
     assert_non_null(strstr(error.message, "shrinking.safetensors"));
     free(tally);
     checkpoint_close(checkpoint);
@@ -157,5 +158,5 @@ int main(void) {
         cmocka_unit_test(fused_projections_share_a_global_scale),
         cmocka_unit_test(a_file_that_shrinks_is_an_error_and_so_is_cancelling),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -73,7 +73,7 @@ static const char *random_name(Random *random) {
 }
 
 TEST(any_names_each_lie_in_one_leaf_under_their_ancestors) {
-    enum { COUNT = 3000 };
+    constexpr int32_t COUNT = 3000;
     Random random = {1};
     const char **names = ARENA_NEW(&arena, const char *, COUNT);
     for (int32_t i = 0; i < COUNT; i++)
@@ -103,5 +103,5 @@ int main(void) {
         cmocka_unit_test(a_name_may_be_the_start_of_another),
         cmocka_unit_test(any_names_each_lie_in_one_leaf_under_their_ancestors),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,9 +7,9 @@
 
 static Checkpoint *open_sample(void) {
     static const float rows[] = {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7};
-    Builder file = {0};
-    memset(builder_add(&file, "nv.weight", "U8", SHAPE(128, 32), NULL), 0x42, 128L * 32);
-    uint8_t *scales = builder_add(&file, "nv.weight_scale", "F8_E4M3", SHAPE(128, 4), NULL);
+    Builder file = {};
+    memset(builder_add(&file, "nv.weight", "U8", SHAPE(128, 32), nullptr), 0x42, 128L * 32);
+    uint8_t *scales = builder_add(&file, "nv.weight_scale", "F8_E4M3", SHAPE(128, 4), nullptr);
     memset(scales, 0x38, 128L * 4);
     scales[16] = 0x40; // of row 4 if linear, and of row 1 if swizzled
     builder_floats(&file, "nv.weight_scale_2", "F32", SCALAR, (float[]){4});
@@ -117,5 +117,5 @@ int main(void) {
         cmocka_unit_test(a_reading_that_cannot_apply_changes_nothing),
         cmocka_unit_test(a_misspelt_reading_lists_the_choices),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -118,13 +118,13 @@ TEST(linear_layers_are_told_by_name_and_shape) {
         {"h.0.attn.bias", "F32", SHAPE(1, 1, 8, 8), false},
         {"layers.0.ffn.gate.tid2eid", "I64", SHAPE(8, 6), false},
     };
-    Builder file = {0};
+    Builder file = {};
     for (int32_t i = 0; i < COUNT_OF(shaped); i++)
-        builder_add(&file, shaped[i].name, shaped[i].dtype, shaped[i].shape, NULL);
+        builder_add(&file, shaped[i].name, shaped[i].dtype, shaped[i].shape, nullptr);
     for (int32_t i = 0; i < COUNT_OF(linear_names); i++)
-        builder_add(&file, linear_names[i], "BF16", SHAPE(4, 8), NULL);
+        builder_add(&file, linear_names[i], "BF16", SHAPE(4, 8), nullptr);
     for (int32_t i = 0; i < COUNT_OF(other_names); i++)
-        builder_add(&file, other_names[i], "BF16", SHAPE(4, 8), NULL);
+        builder_add(&file, other_names[i], "BF16", SHAPE(4, 8), nullptr);
     Checkpoint *checkpoint = open_checkpoint(builder_write(&file, "kinds.safetensors"));
     for (int32_t i = 0; i < COUNT_OF(shaped); i++)
         assert_linear(checkpoint, shaped[i].name, shaped[i].linear);
@@ -146,9 +146,9 @@ TEST(fused_groups_hold_the_projections_of_one_input) {
         {"l.0.experts.2.w3.weight", 6, 1},        {"l.0.encoder_attn.q_proj.weight", 7, 1},
         {"l.0.encoder_attn.k_proj.weight", 8, 1}, {"l.0.self_attn.q_proj.bias", 9, 1},
     };
-    Builder file = {0};
+    Builder file = {};
     for (int32_t i = 0; i < COUNT_OF(cases); i++)
-        builder_add(&file, cases[i].name, "BF16", SHAPE(4, 8), NULL);
+        builder_add(&file, cases[i].name, "BF16", SHAPE(4, 8), nullptr);
     Checkpoint *checkpoint = open_checkpoint(builder_write(&file, "groups.safetensors"));
     for (int32_t i = 0; i < COUNT_OF(cases); i++) {
         const Weight *members[FUSED_GROUP_LIMIT];
@@ -167,5 +167,5 @@ int main(void) {
         cmocka_unit_test(linear_layers_are_told_by_name_and_shape),
         cmocka_unit_test(fused_groups_hold_the_projections_of_one_input),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,8 @@
 #include "model/reader.h"
 #include "tests/support/builder.h"
 
-enum { ROWS = 300, COLS = 520 };
+constexpr int32_t ROWS = 300;
+constexpr int32_t COLS = 520;
 
 static Checkpoint *checkpoint;
 static Reader *reader;
@@ -14,12 +15,11 @@ static float label(int64_t matrix, int64_t row, int64_t col) {
     return (float)(matrix * 1000000 + row * 1000 + col);
 }
 
-static int open_fixture(void **state) {
-    (void)state;
+static int open_fixture(void **) {
     static float values[2 * ROWS * COLS];
     for (int64_t i = 0; i < COUNT_OF(values); i++)
         values[i] = label(i / COLS / ROWS, i / COLS % ROWS, i % COLS);
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "experts.w", "F32", SHAPE(2, ROWS, COLS), values);
     builder_random(&file, "experts.q_blocks", "U8", SHAPE(2, 5, 10, 16), 1);
     builder_random(&file, "experts.q_scales", "U8", SHAPE(2, 5, 10), 2);
@@ -29,8 +29,7 @@ static int open_fixture(void **state) {
     return 0;
 }
 
-static int close_fixture(void **state) {
-    (void)state;
+static int close_fixture(void **) {
     reader_destroy(reader);
     checkpoint_close(checkpoint);
     return 0;

@@ -36,7 +36,7 @@ static void check_every_code(const Kernels *kernels, Format format) {
     Slab slab = slab_of_every_code(format);
     double largest = 0;
     for (TileWalk walk = tile_walk(&slab); tile_walk_next(&walk);) {
-        tile_decode(&tile, kernels, &walk.decoder, walk.rect, walk.shape.stride, NULL);
+        tile_decode(&tile, kernels, &walk.decoder, walk.rect, walk.shape.stride, nullptr);
         for (int64_t i = 0; i < walk.rect.cols; i++) {
             const uint32_t code = (uint32_t)(walk.rect.col + i);
             if (!same_value(tile.values[i], oracle_value(format.element, format.bits, code)))
@@ -73,7 +73,7 @@ static void check_rounding(const Encoder *encoder, float point) {
     memcpy(values, neighbours, sizeof neighbours);
     for (int32_t table = 0; table < kernels_count(); table++) {
         kernels_at(table)->quantise(encoder, values, RUN_UNIT, scales, results,
-                                    encoder->bits <= 8 ? codes : NULL);
+                                    encoder->bits <= 8 ? codes : nullptr);
         for (int32_t i = 0; i < COUNT_OF(neighbours); i++) {
             const uint32_t code =
                 oracle_nearest(encoder->element, encoder->bits, values[i], encoder->ties);
@@ -127,5 +127,5 @@ int main(void) {
         cmocka_unit_test(every_midpoint_rounds_as_a_search_would),
         cmocka_unit_test(scale_codes_invert_their_values),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,10 @@
 #include "tests/support/oracle.h"
 #include "tests/support/slabs.h"
 
-enum { ROWS = 131, COLS = 150, COUNT = ROWS * COLS, CELLS = (COLS + CELL - 1) / CELL };
+constexpr int32_t ROWS = 131;
+constexpr int32_t COLS = 150;
+constexpr int32_t COUNT = ROWS * COLS;
+constexpr int32_t CELLS = (COLS + CELL - 1) / CELL;
 
 typedef struct {
     float values[COUNT], scales[COUNT];
@@ -13,7 +16,7 @@ typedef struct {
 } Result;
 
 static Pass trial_of(const char *name, Ties ties, const Slab *slab) {
-    Tally *range = run_pass(kernels_best(), (Pass){.kind = PASS_RANGE}, slab, NULL, NULL);
+    Tally *range = run_pass(kernels_best(), (Pass){.kind = PASS_RANGE}, slab, nullptr, nullptr);
     const Encoder encoder = target_encoder(target_named(name), ties, &slab->scheme, &range->range);
     free(range);
     return (Pass){.kind = PASS_TRIAL, .encoder_count = 1, .encoders = {encoder}};
@@ -30,8 +33,8 @@ static void check_target(const Target *target, Ties ties, const float *values) {
     const Output output = {slab.rect, {actual.values, actual.codes, actual.scales}};
     for (int32_t table = 0; table < kernels_count(); table++) {
         memset(&actual, 0xff, sizeof actual);
-        Tally *tally =
-            run_pass(kernels_at(table), trial_of(target->name, ties, &slab), &slab, NULL, &output);
+        Tally *tally = run_pass(kernels_at(table), trial_of(target->name, ties, &slab), &slab,
+                                nullptr, &output);
         assert_near(tally->trials[0].sums.dd, squared_error, 2e-6 * squared_error);
         free(tally);
         for (int32_t i = 0; i < COUNT; i++)
@@ -90,18 +93,18 @@ static double trial_error(const char *name, const Slab *slab, const Slab *refere
 // The figures come from an independent numpy implementation of each recipe. The last depends on
 // where amax puts NVFP4's grid (0.141 to 0.150 between samples), so amax is fixed.
 TEST(gaussian_errors_are_the_known_ones) {
-    enum { SIDE = 2048 };
+    constexpr int32_t SIDE = 2048;
     float *values = NEW(float, SIDE *SIDE);
     Random random = {4};
     for (int32_t i = 0; i < SIDE * SIDE; i++)
         values[i] = 0.02F * fmaxf(fminf(random_gaussian(&random), 4.82F), -4.82F);
     Slab slab = slab_of_floats(values, SIDE, SIDE);
-    assert_near(trial_error("mxfp4:ocp", &slab, NULL, NULL), 0.1141, 0.0002);
-    assert_near(trial_error("mxfp4:noclip", &slab, NULL, NULL), 0.1185, 0.0002);
-    assert_near(trial_error("mxfp4:mse", &slab, NULL, NULL), 0.1114, 0.0002);
-    assert_near(trial_error("nvfp4", &slab, NULL, values), 0.0951, 0.0002);
+    assert_near(trial_error("mxfp4:ocp", &slab, nullptr, nullptr), 0.1141, 0.0002);
+    assert_near(trial_error("mxfp4:noclip", &slab, nullptr, nullptr), 0.1185, 0.0002);
+    assert_near(trial_error("mxfp4:mse", &slab, nullptr, nullptr), 0.1114, 0.0002);
+    assert_near(trial_error("nvfp4", &slab, nullptr, values), 0.0951, 0.0002);
     Slab nvfp4 = slab_of_floats(values, SIDE, SIDE);
-    assert_near(trial_error("mxfp4:mse", &nvfp4, &slab, NULL), 0.1410, 0.0003);
+    assert_near(trial_error("mxfp4:mse", &nvfp4, &slab, nullptr), 0.1410, 0.0003);
     free_slab(&nvfp4);
     free_slab(&slab);
     free(values);
@@ -123,7 +126,7 @@ static int64_t exact_route_mismatches(const Kernels *kernels, int32_t span) {
     uint8_t codes[128];
     const Pass pass = trial_of("nvfp4", TIES_EVEN, &slab);
     assert_true(pass.encoders[0].global == 0x1p-15F);
-    Tally *tally = run_pass(kernels, pass, &slab, NULL, &(Output){slab.rect, {.codes = codes}});
+    Tally *tally = run_pass(kernels, pass, &slab, nullptr, &(Output){slab.rect, {.codes = codes}});
     const int64_t mismatches = tally->trials[0].sums.mismatches;
     for (int32_t i = 0; i < 128 && mismatches == 0; i++)
         assert_int_equal(codes[i], bytes[i / 2] & 15);
@@ -147,5 +150,5 @@ int main(void) {
         cmocka_unit_test(gaussian_errors_are_the_known_ones),
         cmocka_unit_test(the_exact_route_holds_for_seventeen_binades),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -91,8 +91,8 @@ static void check_stats(const Kernels *kernels, const Slab *slab, const float *v
     for (int64_t i = 0; i < count; i++)
         if (isfinite(values[i]))
             spread += (values[i] - sum / expected.finite) * (values[i] - sum / expected.finite);
-    Tally *tally = run_pass(kernels, (Pass){.kind = PASS_STATS}, slab, NULL, NULL);
-    Tally *range = run_pass(kernels, (Pass){.kind = PASS_RANGE}, slab, NULL, NULL);
+    Tally *tally = run_pass(kernels, (Pass){.kind = PASS_STATS}, slab, nullptr, nullptr);
+    Tally *range = run_pass(kernels, (Pass){.kind = PASS_RANGE}, slab, nullptr, nullptr);
     const Moments *actual = &tally->stats.moments;
     assert_int_equal(actual->finite, expected.finite);
     assert_int_equal(actual->zeros, expected.zeros);
@@ -155,10 +155,10 @@ TEST(statistics_survive_a_large_mean_and_extreme_exponents) {
 
 static void check_error(const ErrorTally *actual, const float *values, const float *references,
                         Rect rect) {
-    ErrorSums total = {0};
+    ErrorSums total = {};
     double lowest_cosine = 1;
     for (int64_t row = 0; row < rect.rows; row++) {
-        ErrorSums sums = {0};
+        ErrorSums sums = {};
         for (int64_t i = row * rect.cols; i < (row + 1) * rect.cols; i++) {
             error_sums_add_pair(&sums, values[i], references[i], i);
             error_sums_add_pair(&total, values[i], references[i], i);
@@ -189,7 +189,7 @@ static void check_comparison(const Kernels *kernels, const Slab *slab, const flo
         references[i] = values[i] * gains[i / rect.cols % COUNT_OF(gains)];
     }
     Slab reference = slab_of_floats(references, rect.rows, rect.cols);
-    Tally *tally = run_pass(kernels, (Pass){.kind = PASS_COMPARE}, slab, &reference, NULL);
+    Tally *tally = run_pass(kernels, (Pass){.kind = PASS_COMPARE}, slab, &reference, nullptr);
     check_error(&tally->error, values, references, rect);
     free(tally);
     free_slab(&reference);
@@ -229,7 +229,7 @@ TEST(the_shortcut_for_equal_fp4_misses_no_difference) {
         float *references = defined_values(&mxfp4);
         for (int32_t table = 0; table < kernels_count(); table++) {
             Tally *tally =
-                run_pass(kernels_at(table), (Pass){.kind = PASS_COMPARE}, &nvfp4, &mxfp4, NULL);
+                run_pass(kernels_at(table), (Pass){.kind = PASS_COMPARE}, &nvfp4, &mxfp4, nullptr);
             assert_int_equal(tally->error.sums.mismatches > 0, round % 3 != 0);
             check_error(&tally->error, values, references, rect);
             free(tally);
@@ -264,7 +264,7 @@ TEST(integers_beyond_double_precision_still_differ) {
     slab_plan(&b, &scheme, (Rect){0, 0, 1, 3});
     a.bytes = (const uint8_t *)first;
     b.bytes = (const uint8_t *)second;
-    Tally *tally = run_pass(kernels_best(), (Pass){.kind = PASS_COMPARE}, &a, &b, NULL);
+    Tally *tally = run_pass(kernels_best(), (Pass){.kind = PASS_COMPARE}, &a, &b, nullptr);
     assert_int_equal(tally->error.sums.mismatches, 2);
     free(tally);
 }
@@ -298,5 +298,5 @@ int main(void) {
         cmocka_unit_test(integers_beyond_double_precision_still_differ),
         cmocka_unit_test(bins_count_exactly),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -56,7 +56,7 @@ TEST(a_plane_fits_only_a_tensor_that_holds_it) {
 
 TEST(the_arithmetic_is_spelled_out) {
     const Scheme scheme = sample_scheme(SAMPLE_NVFP4, 1, 16);
-    Slab slab = sample_slab(&(Random){0}, &scheme, (Rect){0, 0, 1, 16}, false);
+    Slab slab = sample_slab(&(Random){}, &scheme, (Rect){0, 0, 1, 16}, false);
     plane_bytes(&slab, PLANE_CODES)[0] = 0xa7;
     plane_bytes(&slab, PLANE_SCALES)[0] = 0x62;
     memcpy(plane_bytes(&slab, PLANE_GLOBAL), &(float){0.25F}, sizeof(float));
@@ -77,5 +77,5 @@ int main(void) {
         cmocka_unit_test(a_plane_fits_only_a_tensor_that_holds_it),
         cmocka_unit_test(the_arithmetic_is_spelled_out),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -37,10 +37,10 @@ TEST(values_are_those_of_ggml_and_the_gguf_package) {
     for (char line[200]; fgets(line, sizeof line, file);) {
         if (line[0] == '#')
             continue;
-        const SuperBlockType *type = super_block_type(strtol(strtok(line, " "), NULL, 10));
-        const uint32_t expected = (uint32_t)strtoul(strtok(NULL, " "), NULL, 16);
+        const SuperBlockType *type = super_block_type(strtol(strtok(line, " "), nullptr, 10));
+        const uint32_t expected = (uint32_t)strtoul(strtok(nullptr, " "), nullptr, 16);
         assert_non_null(type);
-        assert_string_equal(type->name, strtok(NULL, " "));
+        assert_string_equal(type->name, strtok(nullptr, " "));
         if (checksum(type) != expected)
             fail_msg("%s decodes to other values", type->name);
         types++;
@@ -266,5 +266,5 @@ int main(void) {
         cmocka_unit_test(the_arithmetic_of_a_value_is_spelled_out),
         cmocka_unit_test(the_floats_of_a_block_are_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,18 +7,18 @@
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 
-enum { SIDE_LIMIT = 256 };
+constexpr int32_t SIDE_LIMIT = 256;
 
 static const cJSON *answers;
 
 static void hex_at(const cJSON *json, const char *path, void *into) {
     const char *hex = text_at(json, path);
     for (uint8_t *byte = into; *hex; hex += 2)
-        *byte++ = (uint8_t)strtoul((char[]){hex[0], hex[1], 0}, NULL, 16);
+        *byte++ = (uint8_t)strtoul((char[]){hex[0], hex[1], 0}, nullptr, 16);
 }
 
 static void halves_at(const cJSON *json, const char *path, double *values) {
-    uint16_t codes[SIDE_LIMIT] = {0};
+    uint16_t codes[SIDE_LIMIT] = {};
     hex_at(json, path, codes);
     for (int32_t i = 0; i < SIDE_LIMIT; i++)
         values[i] = f16_value(codes[i]);
@@ -40,7 +40,7 @@ static uint32_t f16_code(float value) {
 }
 
 static void assert_crc(uint32_t crc, const cJSON *json, const char *path) {
-    assert_int_equal(crc, strtoul(text_at(json, path), NULL, 16));
+    assert_int_equal(crc, strtoul(text_at(json, path), nullptr, 16));
 }
 
 TEST(codebooks_are_those_of_exllamav3) {
@@ -73,7 +73,7 @@ TEST(tiles_are_those_of_exllamav3) {
     for (const cJSON *known = json_at(answers, "tiles/0"); known; known = known->next) {
         const int32_t ring_bits = (int32_t)(number_at(known, "K") * TRELLIS_STATES);
         uint8_t tile[TRELLIS_RING_LIMIT / 8];
-        uint16_t expected[TRELLIS_STATES] = {0};
+        uint16_t expected[TRELLIS_STATES] = {};
         hex_at(known, "packed", tile);
         hex_at(known, "states_u16", expected);
         for (int32_t step = 0; step < TRELLIS_STATES; step++)
@@ -265,7 +265,7 @@ TEST(rates_are_halves_from_one_to_eight) {
 
 int main(int argc, char **argv) {
     const char *path = argc > 1 ? argv[1] : FIXTURES "/trellis/known_answers.json";
-    answers = program_run((const char *const[]){"cat", path, NULL}).json;
+    answers = program_run((const char *const[]){"cat", path, nullptr}).json;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(codebooks_are_those_of_exllamav3),
         cmocka_unit_test(a_codebook_rounds_to_the_nearest_e4m3_with_ties_to_even),
@@ -276,5 +276,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_trace_points_to_its_window),
         cmocka_unit_test(rates_are_halves_from_one_to_eight),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

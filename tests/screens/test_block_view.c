@@ -101,12 +101,12 @@ TEST(another_reading_changes_the_values) {
 }
 
 static void add_packed_formats(Builder *file) {
-    builder_add(file, "mx_blocks", "U8", SHAPE(2, 1, 1, 16), NULL)[16] = 0x0d;
+    builder_add(file, "mx_blocks", "U8", SHAPE(2, 1, 1, 16), nullptr)[16] = 0x0d;
     builder_add(file, "mx_scales", "U8", SHAPE(2, 1, 1), (const uint8_t[]){127, 125});
     builder_add(file, "fp8.weight", "F8_E4M3", SHAPE(2, 2), (const uint8_t[]){0, 0, 0, 0xc4});
     builder_floats(file, "fp8.weight_scale", "F32", SCALAR, (const float[]){0.25F});
     builder_add(file, "strange.codes_packed", "U8", SHAPE(1, 2), (const uint8_t[]){0x21, 0x43});
-    builder_add(file, "strange.lut", "F16", SHAPE(3), NULL);
+    builder_add(file, "strange.lut", "F16", SHAPE(3), nullptr);
 }
 
 // Every state is 0, whose codebook value is two halves of 0x3b60. Rotating a constant block gathers
@@ -115,7 +115,7 @@ static void add_trellis(Builder *file) {
     uint16_t ones[128];
     for (int32_t i = 0; i < COUNT_OF(ones); i++)
         ones[i] = 0x3c00;
-    builder_add(file, "tile.trellis", "I16", SHAPE(8, 8, 48), NULL);
+    builder_add(file, "tile.trellis", "I16", SHAPE(8, 8, 48), nullptr);
     builder_add(file, "tile.mcg", "I32", SCALAR, (const uint32_t[]){0xcbac1fed});
     builder_add(file, "tile.suh", "F16", SHAPE(128), ones);
     builder_add(file, "tile.svh", "F16", SHAPE(128), ones);
@@ -131,12 +131,12 @@ TEST(every_kind_of_weight_has_something_to_show) {
         {"lone", "bfc0"},
         {"empty", "empty has no values"},
     };
-    Builder file = {0};
+    Builder file = {};
     add_packed_formats(&file);
     add_trellis(&file);
     builder_floats(&file, "single", "F32", SHAPE(5), (const float[]){1, 2, NAN, 4, -INFINITY});
     builder_floats(&file, "lone", "BF16", SCALAR, (const float[]){-1.5F});
-    builder_add(&file, "empty", "F32", SHAPE(0, 4), NULL);
+    builder_add(&file, "empty", "F32", SHAPE(0, 4), nullptr);
     open_block(builder_write(&file, "kinds/model.safetensors"), "--weight single");
     screen_resize(80, 24);
     screen_keys("n");
@@ -153,7 +153,7 @@ TEST(every_kind_of_weight_has_something_to_show) {
 }
 
 TEST(the_last_value_of_a_huge_tensor_opens_like_any_other) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "huge", "BF16", SHAPE(200000, 250000));
     open_block(builder_write(&file, "huge/model.safetensors"), "--weight huge");
     screen_keys("G");
@@ -162,8 +162,8 @@ TEST(the_last_value_of_a_huge_tensor_opens_like_any_other) {
 }
 
 TEST(keys_that_come_before_a_views_first_frame_act_on_its_layout) {
-    Builder file = {0};
-    builder_add(&file, "tall", "BF16", SHAPE(1000, 8), NULL);
+    Builder file = {};
+    builder_add(&file, "tall", "BF16", SHAPE(1000, 8), nullptr);
     screen_start(80, 24, "quantscope %s", builder_write(&file, "tall/model.safetensors"));
     screen_wait("FORMAT");
     screen_keys("2 NPage");
@@ -189,5 +189,5 @@ int main(void) {
         cmocka_unit_test(keys_that_come_before_a_views_first_frame_act_on_its_layout),
         cmocka_unit_test(a_place_that_does_not_exist_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -96,7 +96,7 @@ TEST(it_writes_the_same_bytes_as_the_command) {
 }
 
 TEST(a_refused_or_cancelled_write_leaves_nothing) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "layers.0.mlp.down_proj.weight", "F32", SHAPE(1 << 16, 1 << 14));
     builder_write(&file, "work/big/model.safetensors");
     screen_start(130, 36, "cd %s; quantscope big --threads 1 --device cpu", scratch_path("work"));
@@ -123,5 +123,5 @@ int main(void) {
         cmocka_unit_test(it_writes_the_same_bytes_as_the_command),
         cmocka_unit_test(a_refused_or_cancelled_write_leaves_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

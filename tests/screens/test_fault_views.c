@@ -74,7 +74,7 @@ TEST(one_key_applies_a_reading_and_the_figures_follow) {
 }
 
 TEST(a_check_can_be_cancelled_and_is_then_not_called_clean) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "table.weight", "BF16", SHAPE(1 << 21, 1 << 17));
     screen_start(100, 30, "quantscope %s --threads 1", builder_write(&file, "huge.safetensors"));
     screen_wait("✓ headers");
@@ -137,7 +137,7 @@ TEST(an_offset_leads_to_the_tensor_and_the_value_that_live_there) {
 }
 
 TEST(metadata_and_the_config_stay_text) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "w.weight", "F32", SHAPE(4, 4), 1, 1);
     builder_metadata(&file, "note", "first line\nsecond \033[2J 100%s");
     write_text("notes/config.json",
@@ -178,5 +178,5 @@ int main(void) {
         cmocka_unit_test(metadata_and_the_config_stay_text),
         cmocka_unit_test(gguf_metadata_shows_its_keys_and_floats),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -27,9 +27,9 @@ TEST(the_heatmap_leads_to_the_one_value_that_differs) {
 }
 
 TEST(zooming_narrows_the_window_to_single_values_and_enter_finds_a_nan) {
-    enum { EDGE = 1024 };
-    Builder file = {0};
-    uint8_t *bytes = builder_add(&file, "w.weight", "F8_E4M3", SHAPE(EDGE, EDGE), NULL);
+    constexpr int32_t EDGE = 1024;
+    Builder file = {};
+    uint8_t *bytes = builder_add(&file, "w.weight", "F8_E4M3", SHAPE(EDGE, EDGE), nullptr);
     memset(bytes, 0x40, EDGE * EDGE); // 2
     bytes[700 * EDGE + 333] = 0x7f;
     screen_start(80, 24, "LC_ALL=C NO_COLOR=1 quantscope %s",
@@ -50,7 +50,7 @@ TEST(zooming_narrows_the_window_to_single_values_and_enter_finds_a_nan) {
 }
 
 TEST(a_huge_matrix_fills_in_while_keys_act) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "table.weight", "F8_E4M3", SHAPE(384000000, 256));
     screen_start(100, 30, "quantscope %s --threads 1", builder_write(&file, "huge.safetensors"));
     screen_wait("1 Tree");
@@ -97,7 +97,7 @@ TEST(without_a_reference_the_error_map_tries_a_target) {
 
 // Every value is 1, but for one of the 16 in each of two experts.
 static const char *stacked_model(const char *name, float in_layer_1, float in_layer_2) {
-    Builder file = {0};
+    Builder file = {};
     for (int32_t layer = 0; layer < 3; layer++) {
         float values[40 * 16];
         for (int32_t i = 0; i < COUNT_OF(values); i++)
@@ -136,5 +136,5 @@ int main(void) {
         cmocka_unit_test(without_a_reference_the_error_map_tries_a_target),
         cmocka_unit_test(one_bad_expert_is_not_averaged_away),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -50,7 +50,7 @@ TEST(a_trial_reaches_from_the_row_of_the_tree) {
 }
 
 TEST(keys_act_while_a_pass_runs_and_escape_cancels_it) {
-    Builder file = {0};
+    Builder file = {};
     builder_sparse(&file, "layers.0.mlp.up_proj.weight", "BF16", SHAPE(1 << 21, 1 << 17));
     screen_start(130, 36, "quantscope %s --device cpu --threads 1",
                  builder_write(&file, "huge/model.safetensors"));
@@ -92,5 +92,5 @@ int main(void) {
         cmocka_unit_test(keys_act_while_a_pass_runs_and_escape_cancels_it),
         cmocka_unit_test(the_header_names_the_device_and_follows_a_switch),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,7 +14,9 @@
 #include "tests/support/testing.h"
 #include "tests/support/tiny_model.h"
 
-enum { KEYS_PER_MODEL = 1000, FRAME_MILLISECONDS = 3, QUIT_POLLS = 1200 };
+constexpr int32_t KEYS_PER_MODEL = 1000;
+constexpr int32_t FRAME_MILLISECONDS = 3;
+constexpr int32_t QUIT_POLLS = 1200;
 
 // No path may lead out of the scratch folder, so no `.` is typed and no `/` stays in a prompt. In
 // the transcode view `w` starts writing a checkpoint, whose folder could then be edited: it comes
@@ -44,7 +46,7 @@ static void start_browser(const char *path, const char *reference) {
     // A sanitizer that aborts lets the program show the report that it was holding back.
     setenv("ASAN_OPTIONS", "abort_on_error=1", 1);
     setenv("UBSAN_OPTIONS", "abort_on_error=1:print_stacktrace=1", 1);
-    execl(PROGRAM, PROGRAM, path, "--threads=3", reference ? "--ref" : NULL, reference, NULL);
+    execl(PROGRAM, PROGRAM, path, "--threads=3", reference ? "--ref" : nullptr, reference, nullptr);
     _exit(EXIT_FAILURE);
 }
 
@@ -86,7 +88,7 @@ static void survive(const char *path, const char *reference, uint64_t seed) {
     Random random = {seed};
     struct winsize size = {.ws_row = 36, .ws_col = 130};
     int terminal = -1;
-    const pid_t process = forkpty(&terminal, NULL, NULL, &size);
+    const pid_t process = forkpty(&terminal, nullptr, nullptr, &size);
     assert_true(process >= 0);
     if (process == 0)
         start_browser(path, reference);
@@ -115,11 +117,10 @@ static void survive(const char *path, const char *reference, uint64_t seed) {
 // QUANTSCOPE_SEED tries other keys.
 static uint64_t first_seed(void) {
     const char *seed = getenv("QUANTSCOPE_SEED");
-    return seed ? strtoull(seed, NULL, 10) : 1;
+    return seed ? strtoull(seed, nullptr, 10) : 1;
 }
 
-static int write_demo(void **state) {
-    (void)state;
+static int write_demo(void **) {
     return quantscope("demo", scratch_path("")).status;
 }
 
@@ -131,13 +132,13 @@ TEST(a_damaged_model_survives) {
     assert_status(
         shell("cd %s && truncate -s -99999 *-00002-* && rm *-00003-*", scratch_path(DEMO_DAMAGED)),
         0);
-    survive(DEMO_DAMAGED, NULL, first_seed() + 1);
+    survive(DEMO_DAMAGED, nullptr, first_seed() + 1);
 }
 
 TEST(odd_shapes_and_layouts_survive) {
-    Builder file = {0};
-    builder_add(&file, "layers.0.empty", "F32", SHAPE(0, 4), NULL);
-    builder_add(&file, "layers.0.experts.up_proj", "BF16", SHAPE(0, 4, 4), NULL);
+    Builder file = {};
+    builder_add(&file, "layers.0.empty", "F32", SHAPE(0, 4), nullptr);
+    builder_add(&file, "layers.0.experts.up_proj", "BF16", SHAPE(0, 4, 4), nullptr);
     builder_random(&file, "layers.1.experts.up_proj", "F16", SHAPE(3, 5, 37), 1);
     builder_random(&file, "layers.1.scalar", "F64", SCALAR, 2);
     builder_random(&file, "layers.2.column.weight", "F32", SHAPE(300, 1), 3);
@@ -154,7 +155,7 @@ TEST(odd_shapes_and_layouts_survive) {
 }
 
 TEST(a_file_with_nothing_to_show_survives) {
-    survive(write_text("broken/model.safetensors", "<html>"), NULL, first_seed() + 3);
+    survive(write_text("broken/model.safetensors", "<html>"), nullptr, first_seed() + 3);
 }
 
 int main(void) {
@@ -164,5 +165,5 @@ int main(void) {
         cmocka_unit_test(odd_shapes_and_layouts_survive),
         cmocka_unit_test(a_file_with_nothing_to_show_survives),
     };
-    return cmocka_run_group_tests(tests, write_demo, NULL);
+    return cmocka_run_group_tests(tests, write_demo, nullptr);
 }

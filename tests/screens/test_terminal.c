@@ -135,7 +135,7 @@ static const char HOSTILE[] =
     "-a\033]2;owned\a\033[2J'$(touch x)\\\n\xe2\x80\xae重み"; // NOLINT(misc-misleading-bidirectional)
 
 static void open_hostile(void) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "first", "F32", SHAPE(4, 4), 1, 1);
     builder_gaussian(&file, HOSTILE, "F32", SHAPE(4, 4), 1, 1);
     builder_write(&file, "it's $HOME/model.safetensors");
@@ -180,5 +180,5 @@ int main(void) {
         cmocka_unit_test(a_hostile_name_is_drawn_as_text),
         cmocka_unit_test(the_copied_command_reopens_the_place_from_another_folder),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -127,7 +127,7 @@ TEST(the_mouse_selects_scrolls_and_changes_the_view) {
 }
 
 static const char *write_one(const char *name) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, name, "F32", SHAPE(8, 8), 1, 1);
     return builder_write(&file, "changing/model.safetensors");
 }
@@ -152,11 +152,11 @@ TEST(a_damaged_shard_is_named_and_the_sound_one_opens) {
 }
 
 TEST(thousands_of_experts_read_as_one_row) {
-    Builder file = {0};
-    Arena names = {0};
+    Builder file = {};
+    Arena names = {};
     for (int32_t i = 0; i < 40 * 256; i++)
         builder_add(&file, arena_printf(&names, "layers.%d.experts.%d.w.weight", i / 256, i % 256),
-                    "F32", SHAPE(1, 1), NULL);
+                    "F32", SHAPE(1, 1), nullptr);
     screen_start(100, 30, "quantscope %s", builder_write(&file, "many/model.safetensors"));
     arena_free(&names);
     screen_wait("layers.{0..39}.experts.{0..255}.w");
@@ -178,5 +178,5 @@ int main(void) {
         cmocka_unit_test(a_damaged_shard_is_named_and_the_sound_one_opens),
         cmocka_unit_test(thousands_of_experts_read_as_one_row),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,12 +8,12 @@
 
 typedef struct BuiltTensor {
     int64_t offset, bytes;
-    uint8_t *data; // NULL for a hole
+    uint8_t *data; // nullptr for a hole
 } BuiltTensor;
 
 // Every dtype but BOOL has its width as the first number in its name.
 static int64_t dtype_bits(const char *dtype) {
-    const int64_t bits = strtoll(dtype + strcspn(dtype, "0123456789"), NULL, 10);
+    const int64_t bits = strtoll(dtype + strcspn(dtype, "0123456789"), nullptr, 10);
     return bits ? bits : 8;
 }
 
@@ -36,7 +36,7 @@ void builder_sparse(Builder *builder, const char *name, const char *dtype, Shape
     add_numbers(entry, "shape", shape.dims, shape.rank);
     add_numbers(entry, "data_offsets", (int64_t[]){builder->bytes, builder->bytes + bytes}, 2);
     RESERVE(builder->tensors, builder->count, builder->capacity);
-    builder->tensors[builder->count++] = (BuiltTensor){builder->bytes, bytes, NULL};
+    builder->tensors[builder->count++] = (BuiltTensor){builder->bytes, bytes, nullptr};
     builder->bytes += bytes;
 }
 
@@ -46,10 +46,10 @@ void builder_list(Builder *builder, const char *list) {
         item += *item == ' ';
         const char *name = strsep(&item, " ");
         const char *dtype = strsep(&item, " ");
-        Shape shape = {0};
+        Shape shape = {};
         assert_non_null(dtype);
         while (item)
-            shape.dims[shape.rank++] = strtoll(strsep(&item, "x"), NULL, 10);
+            shape.dims[shape.rank++] = strtoll(strsep(&item, "x"), nullptr, 10);
         builder_sparse(builder, name, dtype, shape);
     }
     free(copy);
@@ -70,7 +70,7 @@ void builder_floats(Builder *builder, const char *name, const char *dtype, Shape
         return;
     }
     assert_string_equal(dtype, "BF16");
-    uint8_t *data = builder_add(builder, name, dtype, shape, NULL);
+    uint8_t *data = builder_add(builder, name, dtype, shape, nullptr);
     for (int64_t i = 0, count = shape_count(&shape); i < count; i++) {
         const uint32_t bits = float_bits(values[i]);
         const uint16_t code = (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
@@ -92,7 +92,7 @@ void builder_gaussian(Builder *builder, const char *name, const char *dtype, Sha
 uint8_t *builder_random(Builder *builder, const char *name, const char *dtype, Shape shape,
                         uint64_t seed) {
     Random random = {seed};
-    uint8_t *data = builder_add(builder, name, dtype, shape, NULL);
+    uint8_t *data = builder_add(builder, name, dtype, shape, nullptr);
     for (int64_t i = 0; i < builder->tensors[builder->count - 1].bytes; i++)
         data[i] = (uint8_t)random_bits(&random);
     return data;
@@ -140,7 +140,7 @@ const char *builder_write(Builder *builder, const char *name) {
     cJSON_free(text);
     cJSON_Delete(builder->header);
     free(builder->tensors);
-    *builder = (Builder){0};
+    *builder = (Builder){};
     return path;
 }
 

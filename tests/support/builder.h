@@ -1,6 +1,6 @@
 // Writes safetensors files for tests.
 //
-//     Builder file = {0};
+//     Builder file = {};
 //     builder_add(&file, "w.weight", "U8", SHAPE(2, 16), codes);
 //     builder_add(&file, "w.scale", "F8_E8M0", SHAPE(2, 1), (uint8_t[]){127, 128});
 //     Checkpoint *checkpoint = open_checkpoint(builder_write(&file, "w/model.safetensors"));
@@ -9,7 +9,7 @@
 #include "model/checkpoint.h"
 
 #define SHAPE(...) ((Shape){COUNT_OF(((int64_t[]){__VA_ARGS__})), {__VA_ARGS__}})
-#define SCALAR ((Shape){0})
+#define SCALAR ((Shape){})
 
 // Starts zeroed. Tensors are stored in the order in which they are added.
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
     int64_t count, capacity, bytes;
 } Builder;
 
-// Copies the data, or starts from zeros if it is NULL. Returns the copy, to change until written.
+// Copies the data, or starts from zeros if it is nullptr. Returns the copy, to change until
+// written.
 uint8_t *builder_add(Builder *builder, const char *name, const char *dtype, Shape shape,
                      const void *data);
 

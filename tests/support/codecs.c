@@ -4,7 +4,7 @@
 
 #include "tests/support/testing.h"
 
-enum { GUARD = 16 };
+constexpr int32_t GUARD = 16;
 
 uint8_t *random_slab(Slab *slab, const Scheme *scheme, uint64_t seed) {
     const Rect whole = {0, 0, scheme->rows, scheme->cols};

@@ -14,19 +14,19 @@ const Examination *examine_path(const Specimen *specimen, const char *path) {
         checkpoint_close(last.checkpoint);
     findings_free(&last.findings);
     last = (Examination){open_checkpoint(path), .label = specimen->layout->label};
-    const int32_t globs = specimen->glob != NULL;
+    const int32_t globs = specimen->glob != nullptr;
     Selection selection =
         checkpoint_select(last.checkpoint, &specimen->glob, globs, specimen->expert);
     Error error;
     for (int64_t i = 0; specimen->reading && i < selection.count; i++)
         assert_true(
             checkpoint_read_as(last.checkpoint, selection.weights[i], specimen->reading, &error));
-    Checkpoint *reference = specimen->reference ? open_checkpoint(specimen->reference) : NULL;
+    Checkpoint *reference = specimen->reference ? open_checkpoint(specimen->reference) : nullptr;
     Pairing *pairing =
         reference ? pairing_create(&(PairingRequest){last.checkpoint, reference, &selection,
                                                      &specimen->glob, .glob_count = globs})
-                  : NULL;
-    const Runner runner = {.threads = 2, .progress = &(Progress){0}};
+                  : nullptr;
+    const Runner runner = {.threads = 2, .progress = &(Progress){}};
     assert_true(check_run(&runner,
                           &(CheckRequest){last.checkpoint, &selection, pairing, specimen->quick},
                           keep_finding, &last.findings, &last.summary));

@@ -23,14 +23,14 @@ Checkpoint *open_model(Builder *builder, const char *folder, const char *config)
 
 Comparison compare_models(const Checkpoint *subject, const Checkpoint *reference, const char *glob,
                           const char *rename) {
-    const Selection selection = checkpoint_select(subject, &glob, glob != NULL, -1);
+    const Selection selection = checkpoint_select(subject, &glob, glob != nullptr, -1);
     Comparison comparison = {
         .pairing = pairing_create(&(PairingRequest){subject, reference, &selection, &glob,
-                                                    glob != NULL, &rename, rename != NULL}),
+                                                    glob != nullptr, &rename, rename != nullptr}),
     };
-    Progress progress = {0};
+    Progress progress = {};
     assert_true(compare_run(&(Runner){.threads = 2, .progress = &progress}, comparison.pairing,
-                            &(CompareSink){0}, &comparison.summary));
+                            &(CompareSink){}, &comparison.summary));
     free(selection.weights);
     return comparison;
 }

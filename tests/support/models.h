@@ -5,9 +5,10 @@
 #include "tests/support/builder.h"
 
 // A formatted text that lasts as long as the test program.
-const char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] const char *text(const char *format, ...);
 
-// Writes `folder`/model.safetensors and, unless `config` is NULL, its config.json, and opens them.
+// Writes `folder`/model.safetensors and, unless `config` is nullptr, its config.json, and opens
+// them.
 Checkpoint *open_model(Builder *builder, const char *folder, const char *config);
 
 typedef struct {
@@ -15,6 +16,6 @@ typedef struct {
     CompareSummary summary;
 } Comparison;
 
-// `glob` and `rename` may be NULL. Destroy the pairing afterwards.
+// `glob` and `rename` may be nullptr. Destroy the pairing afterwards.
 Comparison compare_models(const Checkpoint *subject, const Checkpoint *reference, const char *glob,
                           const char *rename);

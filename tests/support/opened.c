@@ -35,7 +35,7 @@ const Finding *finding_of_kind(const Checkpoint *checkpoint, const char *kind) {
         if (strcmp(checkpoint->findings.items[i].kind, kind) == 0)
             return &checkpoint->findings.items[i];
     fail_msg("%s is not among: %s", kind, finding_kinds(checkpoint));
-    return NULL;
+    return nullptr;
 }
 
 static void trace_row(Reader *reader, const Weight *weight, int64_t matrix, int64_t row,

@@ -3,7 +3,7 @@
 
 #include "tests/support/builder.h"
 
-// Writes the builder as FOLDER/model.safetensors, beside a config.json unless `config` is NULL,
+// Writes the builder as FOLDER/model.safetensors, beside a config.json unless `config` is nullptr,
 // and opens the folder. In the config, ' stands for ".
 Checkpoint *open_built(Builder *builder, const char *folder, const char *config);
 

@@ -51,7 +51,7 @@ uint32_t oracle_nearest(Element element, int32_t bits, double value, Ties ties) 
     // BF16's codes are in order, so only the two around the value need trying.
     const bool wide = element == ELEMENT_BF16;
     const uint32_t first = wide ? float_bits((float)value) >> 16 : 0;
-    const double *table = wide ? NULL : values_of(element, bits);
+    const double *table = wide ? nullptr : values_of(element, bits);
     const double wanted = wide ? value : fmax(fmin(value, 1e6), -1e6);
     uint32_t best = first;
     double best_value = INFINITY;

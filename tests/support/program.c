@@ -58,7 +58,7 @@ Outcome program_wait(pid_t process) {
     int status = 0;
     assert_int_equal(waitpid(process, &status, 0), process);
     const char *out = contents(scratch_path(".out"));
-    cJSON *json = cJSON_ParseWithOpts(out, NULL, true);
+    cJSON *json = cJSON_ParseWithOpts(out, nullptr, true);
     if (!documents)
         documents = cJSON_CreateArray();
     cJSON_AddItemToArray(documents, json);
@@ -79,14 +79,15 @@ Outcome shell(const char *format, ...) {
     assert_in_range(vsnprintf(script, sizeof script, format, arguments), 0, sizeof script - 1);
     va_end(arguments);
     const char *whole = arena_printf(&texts, "PATH=\"${0%%/*}:$PATH\"\n%s", script);
-    return program_run((const char *const[]){"bash", "-o", "pipefail", "-c", whole, PROGRAM, NULL});
+    return program_run(
+        (const char *const[]){"bash", "-o", "pipefail", "-c", whole, PROGRAM, nullptr});
 }
 
 const cJSON *json_at(const cJSON *json, const char *path) {
     char *rest = arena_text(&texts, path, strlen(path));
     while (rest && json) {
         const char *key = strsep(&rest, "/");
-        json = cJSON_IsArray(json) ? cJSON_GetArrayItem(json, (int)strtol(key, NULL, 10))
+        json = cJSON_IsArray(json) ? cJSON_GetArrayItem(json, (int)strtol(key, nullptr, 10))
                                    : cJSON_GetObjectItemCaseSensitive(json, key);
     }
     if (!json)
@@ -109,13 +110,13 @@ const char *text_at(const cJSON *json, const char *path) {
 }
 
 const cJSON *json_item_with(const cJSON *array, const char *key, const char *text) {
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach(item, array) {
+    const cJSON *item = nullptr;
+    cJSON_ArrayForEach (item, array) {
         const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(item, key));
         if (value && strcmp(value, text) == 0)
             return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 void assert_status_at(Outcome outcome, int32_t expected, const char *file, int32_t line) {

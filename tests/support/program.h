@@ -9,13 +9,13 @@
 typedef struct {
     int32_t status; // the exit status, or 128 plus the signal that ended it
     const char *out, *err;
-    const cJSON *json; // standard output, if it is exactly one JSON document; else NULL
+    const cJSON *json; // standard output, if it is exactly one JSON document; else nullptr
 } Outcome;
 
 // quantscope("ls", path, "--json"), in a UTF-8 locale and with no terminal.
-#define quantscope(...) program_run((const char *const[]){PROGRAM, __VA_ARGS__, NULL})
+#define quantscope(...) program_run((const char *const[]){PROGRAM, __VA_ARGS__, nullptr})
 
-// `argv` ends with NULL, and its first word is looked for on PATH.
+// `argv` ends with nullptr, and its first word is looked for on PATH.
 Outcome program_run(const char *const *argv);
 
 // The same in two steps, for one program at a time, so that a test can signal it.
@@ -23,7 +23,7 @@ pid_t program_start(const char *const *argv);
 Outcome program_wait(pid_t process);
 
 // Runs a bash script, with pipefail, in which `quantscope` is the program.
-Outcome shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] Outcome shell(const char *format, ...);
 
 // Follows keys and array indices between slashes, as in "weights/0/shape". These three fail the
 // test if nothing of that type is there.
@@ -31,7 +31,7 @@ const cJSON *json_at(const cJSON *json, const char *path);
 double number_at(const cJSON *json, const char *path);
 const char *text_at(const cJSON *json, const char *path);
 
-// The first item of an array whose `key` is this text; NULL if there is none.
+// The first item of an array whose `key` is this text; nullptr if there is none.
 const cJSON *json_item_with(const cJSON *array, const char *key, const char *text);
 
 // Prints what the program said if its status is another.

@@ -7,7 +7,9 @@
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 
-enum { POLL_MICROSECONDS = 20000, POLL_LIMIT = 3000, WORD_LIMIT = 1024 };
+constexpr int32_t POLL_MICROSECONDS = 20000;
+constexpr int32_t POLL_LIMIT = 3000;
+constexpr int32_t WORD_LIMIT = 1024;
 
 static Arena texts;
 static int32_t
@@ -120,9 +122,9 @@ void screen_quit(void) {
 }
 
 pid_t screen_process(void) {
-    const long parent = strtol(screen_tmux("display -p '#{pane_pid}'"), NULL, 10);
+    const long parent = strtol(screen_tmux("display -p '#{pane_pid}'"), nullptr, 10);
     const Outcome child =
         shell("pgrep -x quantscope -P %ld,$(pgrep -d, -P %ld)", parent, parent); // or a grandchild
     assert_status(child, 0);
-    return (pid_t)strtol(child.out, NULL, 10);
+    return (pid_t)strtol(child.out, nullptr, 10);
 }

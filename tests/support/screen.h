@@ -7,13 +7,12 @@
 //     screen_quit();
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 // Replaces any earlier terminal. When the command ends, the shell prints "status=N".
-void screen_start(int32_t cols, int32_t rows, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void screen_start(int32_t cols, int32_t rows, const char *format,
+                                                ...);
 
 // tmux's names between spaces: "j Enter Escape Tab BTab BSpace NPage Space C-c".
 void screen_keys(const char *keys);
@@ -37,7 +36,7 @@ const char *screen_wait_at(const char *text, bool present, const char *file, int
 void screen_quit(void);
 
 // Runs a tmux command on the terminal, such as "display -p '#{alternate_on}'", for its output.
-const char *screen_tmux(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] const char *screen_tmux(const char *format, ...);
 
 // The program's process.
 pid_t screen_process(void);

@@ -173,7 +173,7 @@ Tally *run_pass(const Kernels *kernels, Pass pass, const Slab *subject, const Sl
     Tally *tally = NEW(Tally, 1);
     workspace.kernels = kernels;
     pass.width = subject->rect.cols;
-    pass.has_reference = reference != NULL;
+    pass.has_reference = reference != nullptr;
     pass_add_slab(&workspace, &pass, subject, reference, output, tally);
     pass_end_band(&workspace, tally);
     return tally;

@@ -4,7 +4,9 @@
 #include "quant/random.h"
 #include "quant/workspace.h"
 
-enum { SAMPLE_MXFP4 = 12, SAMPLE_NVFP4 = 13, SAMPLE_SCHEME_COUNT = 44 };
+constexpr int32_t SAMPLE_MXFP4 = 12;
+constexpr int32_t SAMPLE_NVFP4 = 13;
+constexpr int32_t SAMPLE_SCHEME_COUNT = 44;
 
 // `cols` may be rounded up to what the arrangement needs.
 Scheme sample_scheme(int32_t index, int64_t rows, int64_t cols);

@@ -70,7 +70,7 @@ Piece *specimen_add(Specimen *specimen, const char *module, const PartPlan *plan
     Piece *piece = &specimen->pieces[specimen->count++];
     *piece = (Piece){text("%s%s", module, plan->suffix), plan->dtype, plan->shape,
                      .element = element_of(plan->dtype, plan->fill)};
-    piece->width = strtoll(strpbrk(plan->dtype, "12368"), NULL, 10) / 8;
+    piece->width = strtoll(strpbrk(plan->dtype, "12368"), nullptr, 10) / 8;
     piece->size = shape_count(&plan->shape) * piece->width;
     piece->bytes = NEW(uint8_t, piece->size);
     fill(piece, plan, &(Random){(uint64_t)specimen->count});
@@ -142,7 +142,7 @@ Piece *specimen_scales(Specimen *specimen, const char *module) {
 void specimen_drop(Specimen *specimen, const char *text) {
     for (Piece *piece = specimen->pieces; piece < specimen->pieces + specimen->count; piece++)
         if (piece->name && strstr(piece->name, text))
-            piece->name = NULL;
+            piece->name = nullptr;
 }
 
 static const char *config_of(const Specimen *specimen) {
@@ -164,7 +164,7 @@ const char *specimen_write(const Specimen *specimen) {
     cJSON *map = cJSON_AddObjectToObject(index, "weight_map");
     for (int32_t shard = 0, i = 0; shard < SPECIMEN_SHARDS; shard++) {
         const char *file = text("part%d.safetensors", shard);
-        Builder builder = {0};
+        Builder builder = {};
         builder_metadata(&builder, "format", "pt");
         for (; i < specimen->count * (shard + 1) / SPECIMEN_SHARDS; i++) {
             const Piece *piece = &specimen->pieces[i];
@@ -186,7 +186,7 @@ const char *specimen_write(const Specimen *specimen) {
 void specimen_refer(Specimen *specimen, const char *weight, void (*change)(float *matrix)) {
     Checkpoint *checkpoint = open_checkpoint(specimen_write(specimen));
     Reader *reader = reader_create();
-    Builder builder = {0};
+    Builder builder = {};
     for (const Weight *at = checkpoint->weights;
          at < checkpoint->weights + checkpoint->weight_count; at++) {
         float *values = NEW(float, weight_values(at));

@@ -5,7 +5,10 @@
 #include "quant/random.h"
 #include "tests/support/builder.h"
 
-enum { SIDE = 256, STACKED_EXPERTS = 4, SPECIMEN_SHARDS = 3, PIECE_LIMIT = 64 };
+constexpr int32_t SIDE = 256;
+constexpr int32_t STACKED_EXPERTS = 4;
+constexpr int32_t SPECIMEN_SHARDS = 3;
+constexpr int32_t PIECE_LIMIT = 64;
 
 typedef enum {
     FILL_BYTES,    // random
@@ -25,10 +28,10 @@ typedef struct {
 
 typedef struct {
     const char *label;
-    const char *settings;      // the members of quantization_config, with ' for "; NULL for none
-    const char *exclusion_key; // of its list of plain modules, or NULL
+    const char *settings;      // the members of quantization_config, with ' for "; nullptr for none
+    const char *exclusion_key; // of its list of plain modules, or nullptr
     PartPlan parts[4];         // the codes, any block scales, then others
-    const char *global;        // the suffix of the scale of a whole matrix, or NULL
+    const char *global;        // the suffix of the scale of a whole matrix, or nullptr
     int64_t block_rows, block_cols;
     bool group_major; // its scales are [groups, rows]
     bool nibbles;     // its codes are pairs of nibbles, the low one first
@@ -53,7 +56,7 @@ typedef enum {
 extern const SpecimenLayout specimen_layouts[AS_COUNT];
 
 typedef struct {
-    const char *name; // NULL once it is dropped
+    const char *name; // nullptr once it is dropped
     const char *dtype;
     Shape shape;
     Element element; // ELEMENT_NONE for integers
@@ -66,10 +69,10 @@ typedef struct {
     Piece pieces[PIECE_LIMIT];
     int32_t count;
     const char *config;    // more members of config.json, each after a comma; the last key counts
-    const char *excluded;  // a module to add to the list of plain ones, or NULL
-    const char *reference; // a path for examine to compare with, or NULL
-    const char *glob;      // for examine to select by, or NULL
-    const char *reading;   // for examine to apply to the selection, or NULL
+    const char *excluded;  // a module to add to the list of plain ones, or nullptr
+    const char *reference; // a path for examine to compare with, or nullptr
+    const char *glob;      // for examine to select by, or nullptr
+    const char *reading;   // for examine to apply to the selection, or nullptr
     int64_t expert;
     bool quick;
 } Specimen;
@@ -97,6 +100,6 @@ int64_t scattered_group(int64_t col);
 // Writes it in shards with an index, and returns the folder.
 const char *specimen_write(const Specimen *specimen);
 
-// Writes its values in F32 as its reference. Unless `change` is NULL it first gets those of one
+// Writes its values in F32 as its reference. Unless `change` is nullptr it first gets those of one
 // weight, a matrix at a time.
 void specimen_refer(Specimen *specimen, const char *weight, void (*change)(float *matrix));

@@ -26,7 +26,7 @@ const SpecimenLayout specimen_layouts[AS_COUNT] = {
         "compressed-tensors MXFP4", COMPRESSED("mxfp4-pack-quantized", "32"), "ignore",
         {{".weight_packed", "U8", {2, {256, 128}}, FILL_BYTES, 0},
          {".weight_scale", "U8", {2, {256, 8}}, FILL_SCALES, 0.03}},
-        NULL, 1, 32, .nibbles = true},
+        nullptr, 1, 32, .nibbles = true},
     [AS_TENSOR_FP8] = {
         "ModelOpt FP8", "'quant_method': 'modelopt', 'quant_algo': 'FP8'", "ignore",
         {{".weight", "F8_E4M3", {2, {256, 256}}, FILL_GAUSSIAN, 80},
@@ -40,25 +40,25 @@ const SpecimenLayout specimen_layouts[AS_COUNT] = {
          {".weight_scale_inv", "F32", {2, {8, 8}}, FILL_SCALES, 0x1p-12}},
         .block_rows = 32, .block_cols = 32},
     [AS_GPTQ] = {
-        "GPTQ", "'quant_method': 'gptq', 'bits': 4, 'group_size': 64, 'desc_act': true", NULL,
+        "GPTQ", "'quant_method': 'gptq', 'bits': 4, 'group_size': 64, 'desc_act': true", nullptr,
         {{".qweight", "I32", {2, {32, 256}}, FILL_BYTES, 0},
          {".scales", "F16", {2, {4, 256}}, FILL_SCALES, 0.01},
          {".qzeros", "I32", {2, {4, 32}}, FILL_PATTERN, 0x77},
          {".g_idx", "I32", {1, {256}}, FILL_GROUPS, 0}},
-        NULL, 1, 64, .group_major = true},
+        nullptr, 1, 64, .group_major = true},
     [AS_AWQ] = {
         "AWQ", "'quant_method': 'awq', 'bits': 4, 'group_size': 64, 'version': 'gemm'",
         "modules_to_not_convert",
         {{".qweight", "I32", {2, {256, 32}}, FILL_BYTES, 0},
          {".scales", "F16", {2, {4, 256}}, FILL_SCALES, 0.01},
          {".qzeros", "I32", {2, {4, 32}}, FILL_PATTERN, 0x88}},
-        NULL, 1, 64, .group_major = true},
+        nullptr, 1, 64, .group_major = true},
     [AS_MLX] = {
-        "MLX", "'bits': 4, 'group_size': 64", NULL,
+        "MLX", "'bits': 4, 'group_size': 64", nullptr,
         {{".weight", "U32", {2, {256, 32}}, FILL_BYTES, 0},
          {".scales", "BF16", {2, {256, 4}}, FILL_CONSTANT, 0x1p-7},
          {".biases", "BF16", {2, {256, 4}}, FILL_CONSTANT, -0x1p-4}},
-        NULL, 1, 64, .nibbles = true},
+        nullptr, 1, 64, .nibbles = true},
     [AS_TRELLIS] = {
         "EXL3", "'quant_method': 'exl3'",
         .parts = {{".trellis", "I16", {3, {16, 16, 64}}, FILL_BYTES, 0},
@@ -66,9 +66,9 @@ const SpecimenLayout specimen_layouts[AS_COUNT] = {
                   {".svh", "F16", {1, {256}}, FILL_CONSTANT, 1},
                   {".mcg", "I32", {0}, FILL_CONSTANT, (int32_t)0xcbac1fed}}},
     [AS_STACKED_MXFP4] = {
-        "stacked MXFP4", "'quant_method': 'mxfp4'", NULL,
+        "stacked MXFP4", "'quant_method': 'mxfp4'", nullptr,
         {{"_blocks", "U8", {4, {STACKED_EXPERTS, 256, 8, 16}}, FILL_BYTES, 0},
          {"_scales", "U8", {3, {STACKED_EXPERTS, 256, 8}}, FILL_SCALES, 0.03}},
-        NULL, 1, 32, .nibbles = true, .stacked = true},
+        nullptr, 1, 32, .nibbles = true, .stacked = true},
 };
 // clang-format on

@@ -11,7 +11,7 @@
 #include "quant/random.h"
 
 // Defines a test that needs no state from cmocka.
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **)
 
 #define assert_near(actual, expected, tolerance)                                                   \
     assert_near_at(actual, expected, tolerance, __FILE__, __LINE__)

@@ -5,7 +5,8 @@
 #include "tests/support/builder.h"
 #include "tests/support/testing.h"
 
-enum { ROWS = 4, COLS = 32 };
+constexpr int32_t ROWS = 4;
+constexpr int32_t COLS = 32;
 
 static Arena names;
 
@@ -14,8 +15,8 @@ static const char *layer_name(int32_t layer, const char *rest) {
 }
 
 static void add_packed(Builder *file, int32_t layer) {
-    uint8_t *codes =
-        builder_add(file, layer_name(layer, "mlp.down_proj.weight"), "U8", SHAPE(ROWS, 16), NULL);
+    uint8_t *codes = builder_add(file, layer_name(layer, "mlp.down_proj.weight"), "U8",
+                                 SHAPE(ROWS, 16), nullptr);
     for (int32_t i = 0; i < ROWS * 16; i++)
         codes[i] = (uint8_t)(0x10 + 0x22 * (i % 8));
     builder_add(file, layer_name(layer, "mlp.down_proj.weight_scale"), "F8_E4M3", SHAPE(ROWS, 2),
@@ -39,7 +40,7 @@ static const char *written(const char *folder, void (*add_down_proj)(Builder *, 
     static const int32_t layers[] = {10, 0, 1, 2};
     if (access(scratch_path(folder), F_OK) == 0)
         return scratch_path(folder);
-    Builder file = {0};
+    Builder file = {};
     for (int32_t i = 0; i < COUNT_OF(layers); i++) {
         add_down_proj(&file, layers[i]);
         builder_gaussian(&file, layer_name(layers[i], "self_attn.q_proj.weight"),

@@ -6,12 +6,12 @@
 #include "tui/widgets/chart.h"
 #include "tui/widgets/prompt.h"
 
-enum { ROWS = 8, COLS_USED = 40 };
+constexpr int32_t ROWS = 8;
+constexpr int32_t COLS_USED = 40;
 
 static Arena texts;
 
-static int start_screen(void **state) {
-    (void)state;
+static int start_screen(void **) {
     setlocale(LC_ALL, "C.UTF-8");
     setenv("NO_COLOR", "1", 1);
     FILE *nowhere = fopen("/dev/null", "r+e");
@@ -87,7 +87,7 @@ TEST(columns_rise_by_eighths_and_anything_above_zero_shows) {
 
 static void draw_everything(Area area) {
     static const char text[] = "a name 重み重み that.is.much.too.long \033[2J";
-    Prompt prompt = {0};
+    Prompt prompt = {};
     prompt_set(&prompt, text);
     prompt_suggest(&prompt, text, text);
     prompt_draw(&prompt, pen_at(area, area.rows - 1), area, text, text);
@@ -119,7 +119,7 @@ TEST(nothing_is_drawn_outside_an_area_of_any_size) {
 }
 
 TEST(a_list_scrolls_to_keep_its_cursor_in_sight) {
-    List list = {0};
+    List list = {};
     const Area area = {3, 0, 10, 20};
     assert_int_equal(list_layout(&list, area, 1000000), 10);
     list_move(&list, MOVE_LAST, 1000000);
@@ -132,7 +132,7 @@ TEST(a_list_scrolls_to_keep_its_cursor_in_sight) {
 }
 
 TEST(the_prompt_edits_whole_characters_and_completes) {
-    Prompt prompt = {0};
+    Prompt prompt = {};
     prompt_set(&prompt, "a.重みx");
     prompt_press(&prompt, "Left", false);
     prompt_press(&prompt, "Backspace", false);
@@ -161,5 +161,5 @@ int main(void) {
         cmocka_unit_test(a_list_scrolls_to_keep_its_cursor_in_sight),
         cmocka_unit_test(the_prompt_edits_whole_characters_and_completes),
     };
-    return cmocka_run_group_tests(tests, start_screen, NULL);
+    return cmocka_run_group_tests(tests, start_screen, nullptr);
 }

@@ -29,7 +29,7 @@ TEST(the_largest_shape_fits) {
     for (int32_t axis = 0; axis < RANK_LIMIT; axis++)
         shape.dims[axis] = INT64_MAX;
     assert_int_equal(strlen(text_shape(&shape).text), 8 * 19 + 7 * 2);
-    assert_string_equal(text_shape(&(Shape){0}).text, "scalar");
+    assert_string_equal(text_shape(&(Shape){}).text, "scalar");
     assert_string_equal(text_index(&(Index){2, {17, 65}}).text, "[17,65]");
 }
 
@@ -60,5 +60,5 @@ int main(void) {
         cmocka_unit_test(wide_characters_are_measured_and_never_cut),
         cmocka_unit_test(other_locales_get_ascii),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,11 +5,9 @@
 #include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
 
-enum {
-    BLOCK_LIMIT = 1 << 16, // values listed; one scale may cover a whole matrix
-    TRACE_RUN = 256,       // values traced at once
-    TABLE_LIMIT = 32,      // values in the table
-};
+constexpr int32_t BLOCK_LIMIT = 1 << 16; // values listed; one scale may cover a whole matrix
+constexpr int32_t TRACE_RUN = 256;       // values traced at once
+constexpr int32_t TABLE_LIMIT = 32;      // values in the table
 
 // Nothing is printed until all of this has been read.
 typedef struct {
@@ -78,7 +76,7 @@ static bool read_block(Block *block, Error *error) {
     whole->rows = min_i64(whole->rows, weight->rows - whole->row);
     whole->cols = min_i64(whole->cols, weight->cols - whole->col);
     const Rect listed = block->listed = around(*whole, block->position, BLOCK_LIMIT);
-    block->codes = NEW(uint64_t, listed.rows * listed.cols);
+    block->codes = NEW(uint64_t, listed.rows *listed.cols);
     block->values = NEW(double, listed.rows *listed.cols);
     Reader *reader = reader_create();
     ValueTrace *traces = NEW(ValueTrace, TRACE_RUN);
@@ -129,7 +127,7 @@ static void emit_block(Emitter *json, const Block *block, const char *formula,
     for (int32_t role = 0; role < PLANE_COUNT; role++) {
         if (trace->fields[role].element == ELEMENT_NONE)
             continue;
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "field", field_names[role]);
         emit_number(json, "value", trace->fields[role].value);
         emit_field(json, block->weight, &trace->fields[role]);
@@ -142,11 +140,11 @@ static void emit_block(Emitter *json, const Block *block, const char *formula,
     emit_shape(json, "listed_from", &start);
     emit_array(json, "codes");
     for (int64_t i = 0; i < listed.rows * listed.cols; i++)
-        emit_unsigned(json, NULL, block->codes[i]);
+        emit_unsigned(json, nullptr, block->codes[i]);
     emit_close(json);
     emit_array(json, "values");
     for (int64_t i = 0; i < listed.rows * listed.cols; i++)
-        emit_number(json, NULL, block->values[i]);
+        emit_number(json, nullptr, block->values[i]);
     emit_close(json);
 }
 
@@ -234,7 +232,7 @@ static void show_block(Emitter *json, const Block *block) {
 
 Status command_block(Invocation *invocation) {
     Error *error = &invocation->error;
-    Block block = {0};
+    Block block = {};
     if (!option_index(invocation->arguments, OPTION_AT, &block.index, error))
         return STATUS_FAILED;
     block.weight = inputs_weight(invocation);

@@ -63,7 +63,7 @@ static void report_demo(const Invocation *invocation, const char *folder) {
     for (int32_t i = 0; i < COUNT_OF(names); i++) {
         char *path = memory_printf("%s/%s", folder, names[i]);
         if (invocation->json)
-            emit_text(invocation->json, NULL, path);
+            emit_text(invocation->json, nullptr, path);
         else
             print_line(STYLE_PLAIN, "%s", path);
         free(path);

@@ -40,7 +40,7 @@ static void write_finding(void *context, const Finding *finding) {
 
 static void check_as_table(const Runner *runner, const CheckRequest *request,
                            CheckSummary *summary) {
-    Findings findings = {0};
+    Findings findings = {};
     check_run(runner, request, keep_finding, &findings, summary);
     print_findings(&findings);
     if (findings.count)

@@ -7,7 +7,7 @@
 #include "tui/commands/inputs.h"
 #include "tui/commands/output/meter.h"
 
-enum { THREAD_LIMIT = 1024 };
+constexpr int32_t THREAD_LIMIT = 1024;
 
 static bool read_common_options(Invocation *invocation) {
     const Arguments *arguments = invocation->arguments;
@@ -67,7 +67,7 @@ static void emit_shards(Emitter *json, const Checkpoint *checkpoint) {
     emit_array(json, "shards");
     for (int64_t i = 0; i < checkpoint->shard_count; i++)
         if (checkpoint->shards[i].asked)
-            emit_text(json, NULL, checkpoint->shards[i].name);
+            emit_text(json, nullptr, checkpoint->shards[i].name);
     emit_close(json);
     emit_integer(json, "model_shards", checkpoint->shard_count + checkpoint->hidden_shards);
 }
@@ -80,11 +80,11 @@ Status command_flush(Status status) {
 }
 
 Status command_run(const Arguments *arguments, Status (*run)(Invocation *invocation)) {
-    Progress progress = {0};
+    Progress progress = {};
     Emitter json = {.file = stdout};
     Invocation invocation = {.arguments = arguments,
                              .runner = {.progress = &progress},
-                             .json = option_given(arguments, OPTION_JSON) ? &json : NULL,
+                             .json = option_given(arguments, OPTION_JSON) ? &json : nullptr,
                              .selection = {.expert = -1}};
     Status status = STATUS_FAILED;
     if (prepare(&invocation)) {
@@ -92,11 +92,11 @@ Status command_run(const Arguments *arguments, Status (*run)(Invocation *invocat
         const bool metered =
             invocation.runner.device && !(invocation.json && console_is_terminal());
         const char *name = grammar_commands[arguments->command].name;
-        Meter *meter = metered ? meter_start(name, &invocation.runner) : NULL;
+        Meter *meter = metered ? meter_start(name, &invocation.runner) : nullptr;
         status = run(&invocation);
         meter_stop(meter);
     }
-    const char *message = *invocation.error.message ? invocation.error.message : NULL;
+    const char *message = *invocation.error.message ? invocation.error.message : nullptr;
     emit_unwind(&json);
     if (invocation.json && (emit_started(&json) || status != STATUS_FAILED))
         emit_text_if_any(&json, "error", message);

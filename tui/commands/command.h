@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const Arguments *arguments;
     Runner runner;
-    Emitter *json; // inside the document's object; NULL when a table is wanted
+    Emitter *json; // inside the document's object; nullptr when a table is wanted
     Error error;   // printed afterwards, if it is set
     // The rest is set as far as the command's operands and options call for it.
     Checkpoint *checkpoint; // with --read-as applied

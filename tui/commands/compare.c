@@ -4,7 +4,7 @@
 #include "tui/commands/output/figures.h"
 #include "tui/commands/output/pairs.h"
 
-enum { COMPANIONS_SHOWN = 5 };
+constexpr int32_t COMPANIONS_SHOWN = 5;
 
 typedef struct {
     Invocation *invocation;
@@ -72,12 +72,12 @@ static void add_weight(void *context, const Pair *pair, const WeightError *error
 static void finish_json(Emitter *json, const Report *report, Verdict verdict) {
     emit_close(json);
     emit_object(json, "total");
-    emit_error(json, &report->summary.total, NULL);
+    emit_error(json, &report->summary.total, nullptr);
     emit_close(json);
     emit_unmatched(json, report->invocation->pairing, true);
     emit_array(json, "companions");
     for (int64_t i = 0; i < report->companion_count; i++) {
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "name", report->companions[i]);
         emit_close(json);
     }

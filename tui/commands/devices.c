@@ -8,7 +8,7 @@
 
 typedef struct {
     Invocation *invocation;
-    Device *device; // NULL for the CPU
+    Device *device; // nullptr for the CPU
     const char *name;
 } Subject;
 
@@ -64,7 +64,7 @@ static void put_rate(Emitter *json, Table *table, const char *name, const Rate *
     const double figures[] = {rate->streamed_values, rate->streamed_bytes, rate->resident_values,
                               rate->resident_bytes};
     if (json) {
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "name", name);
         for (int32_t i = 0; i < COUNT_OF(figures); i++)
             emit_number(json, keys[i], figures[i]);
@@ -108,19 +108,19 @@ static bool time_kernels(const Subject *subject, char *problem, size_t size) {
 
 static bool test_device(Invocation *invocation, const DeviceInfo *info) {
     const bool is_cpu = strcmp(info->name, "cpu") == 0;
-    const Subject subject = {invocation, is_cpu ? NULL : device_create(info->name), info->name};
+    const Subject subject = {invocation, is_cpu ? nullptr : device_create(info->name), info->name};
     if (!invocation->json) {
         print_newline();
         print_line(STYLE_ACCENT, "%s %s", info->name, info->description);
     }
-    Verification result = {0};
+    Verification result = {};
     const bool passed =
         (is_cpu || device_start(subject.device, result.problem, sizeof result.problem)) &&
         verify(&subject, &result) && time_kernels(&subject, result.problem, sizeof result.problem);
     device_destroy(subject.device);
     if (invocation->json) {
         emit_bool(invocation->json, "passed", passed);
-        emit_text(invocation->json, "problem", passed ? NULL : result.problem);
+        emit_text(invocation->json, "problem", passed ? nullptr : result.problem);
     } else if (!passed) {
         print_line(STYLE_BAD, "FAILED: %s", result.problem);
     }
@@ -178,11 +178,11 @@ Status command_devices(Invocation *invocation) {
     bool passed = true;
     for (const DeviceInfo *info = devices; info < devices + count; info++) {
         if (json) {
-            emit_object(json, NULL);
+            emit_object(json, nullptr);
             emit_text(json, "name", info->name);
-            emit_text(json, "description", *info->description ? info->description : NULL);
+            emit_text(json, "description", *info->description ? info->description : nullptr);
             emit_bool(json, "available", info->available);
-            emit_text(json, "reason", info->available ? NULL : info->reason);
+            emit_text(json, "reason", info->available ? nullptr : info->reason);
         }
         if (is_tested(invocation, info))
             passed &= test_device(invocation, info);

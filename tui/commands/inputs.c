@@ -7,7 +7,7 @@
 #include "model/role.h"
 #include "tui/text.h"
 
-enum { ERRORS_SHOWN = 5 };
+constexpr int32_t ERRORS_SHOWN = 5;
 
 static void tell_errors(const Checkpoint *checkpoint) {
     int64_t errors = 0;
@@ -34,7 +34,7 @@ static bool open_checkpoints(Invocation *invocation, Texts paths, const char *re
     invocation->reference = checkpoint_open(&reference, 1, threads, &invocation->error);
     if (invocation->reference)
         tell_errors(invocation->reference);
-    return invocation->reference != NULL;
+    return invocation->reference != nullptr;
 }
 
 static bool select_named(Invocation *invocation, const char *name) {
@@ -142,7 +142,7 @@ static bool pair_up(Invocation *invocation) {
 bool inputs_open(Invocation *invocation, Texts operands) {
     const Arguments *arguments = invocation->arguments;
     const Operands kind = grammar_commands[arguments->command].operands;
-    const char *weight = kind == OPERANDS_PATH_WEIGHT ? operands.items[--operands.count] : NULL;
+    const char *weight = kind == OPERANDS_PATH_WEIGHT ? operands.items[--operands.count] : nullptr;
     const char *reference = kind == OPERANDS_PATH_REFERENCE ? operands.items[--operands.count]
                                                             : option_text(arguments, OPTION_REF);
     if (!open_checkpoints(invocation, operands, reference) ||
@@ -168,7 +168,7 @@ bool inputs_may_be_hidden(const Invocation *invocation) {
     const Texts globs = invocation->arguments->options[OPTION_MATCH];
     bool all_named = globs.count > 0;
     for (int32_t i = 0; i < globs.count; i++)
-        all_named &= checkpoint_weight(invocation->checkpoint, globs.items[i]) != NULL;
+        all_named &= checkpoint_weight(invocation->checkpoint, globs.items[i]) != nullptr;
     return invocation->checkpoint->incomplete && !all_named;
 }
 
@@ -177,5 +177,5 @@ const Weight *inputs_weight(Invocation *invocation) {
     if (!weight->problem)
         return weight;
     error_set(&invocation->error, "%s cannot be decoded: %s", weight->name, weight->problem);
-    return NULL;
+    return nullptr;
 }

@@ -10,5 +10,5 @@ void inputs_close(Invocation *invocation);
 // Whether damage may hide weights that --match would have selected.
 bool inputs_may_be_hidden(const Invocation *invocation);
 
-// The weight of a command that takes one; NULL, with the error set, if it cannot be decoded.
+// The weight of a command that takes one; nullptr, with the error set, if it cannot be decoded.
 const Weight *inputs_weight(Invocation *invocation);

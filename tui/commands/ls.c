@@ -29,8 +29,8 @@ static int64_t saturating_sum(int64_t a, int64_t b) {
 }
 
 static Totals totals_of(const Selection *selection) {
-    Totals totals = {0};
-    NameTable formats = {0};
+    Totals totals = {};
+    NameTable formats = {};
     int64_t capacity = 0;
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *weight = selection->weights[i];
@@ -78,7 +78,7 @@ static const Tensor **stored_tensors(const Invocation *invocation, int64_t *coun
 static void emit_tensors(Emitter *json, const Tensor *const *tensors, int64_t count) {
     emit_array(json, "tensors");
     for (int64_t i = 0; i < count; i++) {
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "name", tensors[i]->name);
         emit_text(json, "dtype", tensors[i]->dtype);
         emit_shape(json, "shape", &tensors[i]->shape);
@@ -119,7 +119,7 @@ typedef struct {
     Label shape, bits, size;
 } Figures;
 
-enum { FIGURES_KEPT = 61 };
+constexpr int32_t FIGURES_KEPT = 61;
 
 static const Figures *figures_of(const Weight *weight, Figures kept[FIGURES_KEPT]) {
     const int64_t bytes = weight_bytes(weight);
@@ -136,7 +136,7 @@ static void print_weights(const Selection *selection) {
                                      {"SHAPE", true, 0}, {"BITS", true, 1},
                                      {"SIZE", true, 1},  {"LAYOUT", false, 1}};
     Table *table = table_create(columns, COUNT_OF(columns));
-    Figures kept[FIGURES_KEPT] = {0};
+    Figures kept[FIGURES_KEPT] = {};
     for (int64_t i = 0; i < selection->count; i++) {
         const Weight *weight = selection->weights[i];
         const bool plain = strcmp(weight->layout, "plain") == 0;
@@ -176,7 +176,7 @@ static void print_tensors(const Tensor *const *tensors, int64_t count) {
 }
 
 static void print_totals(const Invocation *invocation, const Totals *totals) {
-    enum { SHARES_SHOWN = 5 };
+    constexpr int32_t SHARES_SHOWN = 5;
     print_newline();
     print_text(STYLE_STRONG, invocation->checkpoint->name);
     print_part(STYLE_PLAIN, "  %s  %s parameters  %s",
@@ -215,7 +215,7 @@ Status command_ls(Invocation *invocation) {
     const bool damaged = findings_count(&invocation->checkpoint->findings, SEVERITY_ERROR) > 0;
     int64_t count = 0;
     const Tensor **stored =
-        option_given(arguments, OPTION_STORED) ? stored_tensors(invocation, &count) : NULL;
+        option_given(arguments, OPTION_STORED) ? stored_tensors(invocation, &count) : nullptr;
     Status status = damaged ? STATUS_FOUND : STATUS_DONE;
     if (stored && count == 0 && !damaged && option_given(arguments, OPTION_MATCH))
         status = command_fail(invocation, "no weight or tensor in %s matches '%s'",

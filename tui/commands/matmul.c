@@ -20,7 +20,7 @@ static bool option_input_scale(const Arguments *arguments, MatmulRequest *reques
          request->input_scale++)
         if (strcmp(text, scale_sources[request->input_scale]) == 0)
             return true;
-    char *end = NULL;
+    char *end = nullptr;
     request->given_scale = strtof(text, &end);
     return (!*end && isnormal(request->given_scale) && request->given_scale > 0) ||
            error_set(error, "--input-scale takes stored, dynamic or a positive number, not '%s'",
@@ -30,7 +30,7 @@ static bool option_input_scale(const Arguments *arguments, MatmulRequest *reques
 static void emit_head(Emitter *json, const char *key, const float *values, int32_t count) {
     emit_array(json, key);
     for (int32_t i = 0; i < count; i++)
-        emit_number(json, NULL, values[i]);
+        emit_number(json, nullptr, values[i]);
     emit_close(json);
 }
 
@@ -106,7 +106,7 @@ static void print_errors(const MatmulRequest *request, const MatmulResult *resul
         {"product vs dequantised", &result->vs_dequantised, result->packed},
         {"product vs unquantised", &result->vs_unquantised,
          request->weights || request->activations},
-        {"against vs product", &result->against, request->against != NULL},
+        {"against vs product", &result->against, request->against != nullptr},
     };
     Table *table = table_create(columns, COUNT_OF(columns));
     error_columns(table, true);
@@ -141,7 +141,7 @@ static Status multiply(Invocation *invocation, const MatmulRequest *request) {
     Error *error = &invocation->error;
     const char *path = option_text(invocation->arguments, OPTION_OUTPUT_FILE);
     Shape shape;
-    NpyWriter *writer = NULL;
+    NpyWriter *writer = nullptr;
     if (!matmul_shape(request, &shape, error) ||
         (path && !(writer = npy_create(path, &shape, error))))
         return STATUS_FAILED;
@@ -163,12 +163,12 @@ Status command_matmul(Invocation *invocation) {
     const Arguments *arguments = invocation->arguments;
     Error *error = &invocation->error;
     const char *against_path = option_text(arguments, OPTION_AGAINST);
-    Array input = {0};
-    Array against = {0};
+    Array input = {};
+    Array against = {};
     MatmulRequest request = {.weight = inputs_weight(invocation),
                              .expert = invocation->selection.expert,
                              .input = &input,
-                             .against = against_path ? &against : NULL,
+                             .against = against_path ? &against : nullptr,
                              .keep_output = option_given(arguments, OPTION_OUTPUT_FILE)};
     if (!request.weight)
         return STATUS_FOUND;

@@ -3,7 +3,9 @@
 #include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
 
-enum { SPARK_CELLS = 16, CHART_ROWS = 24, BAR_CELLS = 44 };
+constexpr int32_t SPARK_CELLS = 16;
+constexpr int32_t CHART_ROWS = 24;
+constexpr int32_t BAR_CELLS = 44;
 
 typedef struct {
     Invocation *invocation;
@@ -39,7 +41,7 @@ static void emit_moments(Emitter *json, const Moments *moments) {
 static void emit_counts(Emitter *json, const char *key, const uint64_t *counts, int32_t count) {
     emit_array(json, key);
     for (int32_t i = 0; i < count; i++)
-        emit_unsigned(json, NULL, counts[i]);
+        emit_unsigned(json, nullptr, counts[i]);
     emit_close(json);
 }
 
@@ -77,7 +79,7 @@ static Label sparkline(const Bins *bins) {
     static const char *const heights[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const Bins cells = coarser(bins, SPARK_CELLS);
     const double peak = peak_of(cells.counts, cells.count);
-    Label label = {0};
+    Label label = {};
     char *end = label.text;
     for (int32_t i = 0; i < cells.count; i++)
         end = stpcpy(end, heights[(int32_t)ceil(8 * (double)cells.counts[i] / peak)]);

@@ -23,13 +23,13 @@ static bool parse_targets(char *list, Trial *trial, const char **names, Error *e
     bool valid = true;
     while (list && valid) {
         const char *name = strsep(&list, ",");
-        const Target *target = NULL;
+        const Target *target = nullptr;
         if (strcmp(name, "all") != 0)
             valid =
                 parse_target(name, &target, error) && add_target(trial, names, target, name, error);
         else
             for (int32_t i = 0; valid && i < target_count(); i++)
-                valid = add_target(trial, names, target_at(i), NULL, error);
+                valid = add_target(trial, names, target_at(i), nullptr, error);
     }
     return valid;
 }
@@ -37,7 +37,7 @@ static bool parse_targets(char *list, Trial *trial, const char **names, Error *e
 // A trial keeps each weight as it is listed, whereas -o turns those that are stored input-major.
 static void note_input_major(const Invocation *invocation) {
     const Checkpoint *checkpoint = invocation->checkpoint;
-    const Weight *first = NULL;
+    const Weight *first = nullptr;
     for (int64_t i = 0; i < invocation->selection.count && !first; i++)
         if (weight_is_input_major(checkpoint, invocation->selection.weights[i],
                                   checkpoint_architecture(checkpoint)))
@@ -51,7 +51,7 @@ static void note_input_major(const Invocation *invocation) {
 static Status measure_only(Invocation *invocation, TrialReport *report) {
     note_input_major(invocation);
     const TrialSink sink = trial_report_sink(report);
-    TrialSummary summary = {0};
+    TrialSummary summary = {};
     trial_run(&invocation->runner, report->trial, &sink, &summary);
     if (summary.verdict != VERDICT_NOTHING_COMPARED && inputs_may_be_hidden(invocation))
         summary.verdict = VERDICT_INCOMPLETE;
@@ -81,11 +81,11 @@ static Status convert(Invocation *invocation, TrialReport *report) {
                                   .layout = option_text(arguments, OPTION_LAYOUT),
                                   .exact = option_given(arguments, OPTION_EXACT)};
     const TrialSink sink = trial_report_sink(report);
-    WriteReport written = {0};
+    WriteReport written = {};
     const WriteOutcome outcome =
         checkpoint_write(&invocation->runner, &request, &sink, &written, &invocation->error);
     const bool whole = outcome == WRITE_DONE || outcome == WRITE_INEXACT;
-    trial_report_finish(report, whole ? &written.summary : NULL);
+    trial_report_finish(report, whole ? &written.summary : nullptr);
     if (outcome != WRITE_DONE)
         return whole || outcome == WRITE_BAD_SOURCE ? STATUS_FOUND : STATUS_FAILED;
     report_written(invocation->json, request.folder, &written);

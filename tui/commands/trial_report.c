@@ -36,20 +36,20 @@ static void emit_reference(Emitter *json, const TrialResult *result, int32_t tar
     emit_close(json);
 }
 
-// `weight` is NULL for the total.
+// `weight` is nullptr for the total.
 static void emit_results(const TrialReport *report, const Weight *weight,
                          const TrialResult *result) {
     Emitter *json = report->invocation->json;
     emit_array(json, "results");
     for (int32_t i = 0; i < report->trial->target_count; i++) {
         const TargetResult *target = &result->targets[i];
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "to", report->names[i]);
         emit_number(json, "bits_per_weight", target->bits_per_weight);
         if (weight)
             emit_weight_error(json, weight, &target->error);
         else
-            emit_error(json, &target->error.tally, NULL);
+            emit_error(json, &target->error.tally, nullptr);
         if (weight && target->exact_route) {
             emit_bool(json, "exact_route", true);
             emit_bool(json, "rounded_again", values_rounded_again(target) > 0);
@@ -142,11 +142,11 @@ static void add_weight(void *context, const Weight *weight, const TrialResult *r
         count_exact_route(report, result);
     if (json) {
         const Pairing *pairing = report->trial->pairing;
-        const Pair *pair = pairing ? pairing_find(pairing, weight) : NULL;
+        const Pair *pair = pairing ? pairing_find(pairing, weight) : nullptr;
         emit_weight(json, report->invocation->checkpoint, weight);
         emit_text(json, "format", weight->format);
-        emit_text_if_any(json, "reference", pair ? pair->reference : NULL);
-        emit_text_if_any(json, "convention", pair ? pair->convention : NULL);
+        emit_text_if_any(json, "reference", pair ? pair->reference : nullptr);
+        emit_text_if_any(json, "convention", pair ? pair->convention : nullptr);
         emit_text_if_any(json, "problem", problem);
         if (!problem)
             emit_results(report, weight, result);
@@ -174,7 +174,7 @@ static void print_totals(TrialReport *report, const TrialSummary *summary) {
         report->table = figure_table(report->trial);
     }
     for (int32_t i = 0; summary->measured > (grid ? 0 : 1) && i < report->trial->target_count; i++)
-        add_figures(report->table, report, grid ? "" : "total", NULL, &summary->total, i);
+        add_figures(report->table, report, grid ? "" : "total", nullptr, &summary->total, i);
     table_finish(report->table);
     print_newline();
 }
@@ -202,7 +202,7 @@ static void print_conclusion(const TrialReport *report, const TrialSummary *summ
     const bool one_target = trial->target_count == 1;
     const Weight *only = trial->selection->count == 1 && summary->measured == 1
                              ? trial->selection->weights[0]
-                             : NULL;
+                             : nullptr;
     if (one_target && only)
         print_row_figures(only, total);
     char *basis = memory_printf("measured %s of %s%s%s", label_tally(total->count, "value").text,
@@ -228,7 +228,7 @@ void trial_report_finish(TrialReport *report, const TrialSummary *summary) {
     }
     emit_close(json);
     emit_object(json, "total");
-    emit_results(report, NULL, &summary->total);
+    emit_results(report, nullptr, &summary->total);
     emit_close(json);
     if (report->trial->pairing)
         emit_unmatched(json, report->trial->pairing, false);

@@ -2,7 +2,7 @@
 #include "tui/core/core.h"
 #include "tui/views/views.h"
 
-enum { WHEEL_LINES = 3 };
+constexpr int32_t WHEEL_LINES = 3;
 
 bool browser_pressed(const Browser *browser, const char *keys) {
     const char *name = strcmp(browser->key.name, " ") == 0 ? "Space" : browser->key.name;
@@ -28,8 +28,7 @@ void browser_ask(Browser *browser, const Question *question, const char *text) {
     suggest(browser);
 }
 
-void suggest_paths(Browser *browser, Prompt *prompt) {
-    (void)browser;
+void suggest_paths(Browser *, Prompt *prompt) {
     prompt_suggest_paths(prompt);
 }
 
@@ -40,7 +39,7 @@ static void answer(Browser *browser) {
     if (event == PROMPT_EDITED)
         suggest(browser);
     if (event == PROMPT_ACCEPTED || event == PROMPT_DISMISSED)
-        browser->question = NULL;
+        browser->question = nullptr;
     if (event == PROMPT_DISMISSED && question->dismiss)
         question->dismiss(browser);
     if (event == PROMPT_ACCEPTED) {
@@ -125,7 +124,7 @@ static void help(Browser *browser) {
 }
 
 static void open_another(Browser *browser) {
-    picker_show(browser, NULL);
+    picker_show(browser, nullptr);
 }
 
 static void quit(Browser *browser) {
@@ -135,8 +134,7 @@ static void quit(Browser *browser) {
         browser->is_quitting = true;
 }
 
-static void repaint(Browser *browser) {
-    (void)browser;
+static void repaint(Browser *) {
     terminal_repaint();
 }
 
@@ -153,25 +151,29 @@ static bool has_weight(Browser *browser) {
 }
 
 const Action browser_actions[] = {
-    {"Up Down Left Right", NULL, "move", move, NULL, "k j h l"},
-    {"PgUp PgDn", NULL, "move by a page", move, NULL, "^B ^F"},
-    {"g G", NULL, "go to the start, or the end", move, NULL, "Home End"},
-    {"Tab Shift-Tab", NULL, "the next or previous view, at this place", next_view, is_open, NULL},
-    {"Esc", NULL, "cancel the work in hand, or go back", browser_back, NULL, "Backspace"},
-    {"[ ]", NULL, "the previous or next layer", browser_step_sibling, has_weight, NULL},
-    {"{ }", NULL, "the previous or next expert", browser_step_sibling, has_weight, NULL},
-    {"/", NULL, "filter the tree", filter, is_outside_tree, NULL},
-    {"v", "against", "set against the reference or a trial", browser_choose_gauge, is_open, NULL},
-    {"c", "compare", "choose a reference to compare with", browser_ask_reference, is_open, NULL},
-    {":", "go to", "go to a name, an index or a file offset", browser_ask_where, is_open, NULL},
-    {"A", NULL, "read the weight, or subtree, another way", browser_ask_reading, has_weight, NULL},
-    {"r", NULL, "read the files again", browser_reload, is_open, NULL},
-    {"O", NULL, "open another checkpoint", open_another, is_open, NULL},
-    {"y Y", NULL, "copy the name, or the command to come back", browser_copy, has_weight, NULL},
-    {"d", NULL, "choose the device that measures", browser_ask_device, NULL, NULL},
-    {"^L", NULL, "redraw the screen", repaint, NULL, NULL},
-    {"?", NULL, "this help", help, NULL, "F1"},
-    {"q", NULL, "quit", quit, NULL, NULL},
+    {"Up Down Left Right", nullptr, "move", move, nullptr, "k j h l"},
+    {"PgUp PgDn", nullptr, "move by a page", move, nullptr, "^B ^F"},
+    {"g G", nullptr, "go to the start, or the end", move, nullptr, "Home End"},
+    {"Tab Shift-Tab", nullptr, "the next or previous view, at this place", next_view, is_open,
+     nullptr},
+    {"Esc", nullptr, "cancel the work in hand, or go back", browser_back, nullptr, "Backspace"},
+    {"[ ]", nullptr, "the previous or next layer", browser_step_sibling, has_weight, nullptr},
+    {"{ }", nullptr, "the previous or next expert", browser_step_sibling, has_weight, nullptr},
+    {"/", nullptr, "filter the tree", filter, is_outside_tree, nullptr},
+    {"v", "against", "set against the reference or a trial", browser_choose_gauge, is_open,
+     nullptr},
+    {"c", "compare", "choose a reference to compare with", browser_ask_reference, is_open, nullptr},
+    {":", "go to", "go to a name, an index or a file offset", browser_ask_where, is_open, nullptr},
+    {"A", nullptr, "read the weight, or subtree, another way", browser_ask_reading, has_weight,
+     nullptr},
+    {"r", nullptr, "read the files again", browser_reload, is_open, nullptr},
+    {"O", nullptr, "open another checkpoint", open_another, is_open, nullptr},
+    {"y Y", nullptr, "copy the name, or the command to come back", browser_copy, has_weight,
+     nullptr},
+    {"d", nullptr, "choose the device that measures", browser_ask_device, nullptr, nullptr},
+    {"^L", nullptr, "redraw the screen", repaint, nullptr, nullptr},
+    {"?", nullptr, "this help", help, nullptr, "F1"},
+    {"q", nullptr, "quit", quit, nullptr, nullptr},
 };
 
 const int32_t browser_action_count = COUNT_OF(browser_actions);

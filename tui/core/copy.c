@@ -15,7 +15,7 @@ static char *printable_copy(const char *text) {
 
 static bool is_ordinary(char character) {
     return strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@",
-                  character) != NULL;
+                  character) != nullptr;
 }
 
 // As one word of a shell, with no control character in it. Shells disagree about a backslash
@@ -41,8 +41,8 @@ static void put_word(FILE *command, const char *word) {
 
 // From the root, so that it works in any folder. Links stay: a cached model's files are links.
 static void put_path(FILE *command, const char *path) {
-    char *folder = path[0] != '/' && access(path, F_OK) == 0 ? getcwd(NULL, 0) : NULL;
-    char *whole = folder ? memory_printf("%s/%s", folder, path) : NULL;
+    char *folder = path[0] != '/' && access(path, F_OK) == 0 ? getcwd(nullptr, 0) : nullptr;
+    char *whole = folder ? memory_printf("%s/%s", folder, path) : nullptr;
     put_word(command, whole ? whole : path);
     free(whole);
     free(folder);
@@ -87,7 +87,7 @@ static void put_command(FILE *command, const Browser *browser) {
         fputs(" --ref", command);
         put_path(command, source->reference);
     }
-    Arena texts = {0};
+    Arena texts = {};
     const char *readings = readings_of(source->readings, weight->name, &texts);
     if (*readings) {
         fputs(" --read-as", command);
@@ -104,7 +104,7 @@ static void put_command(FILE *command, const Browser *browser) {
 }
 
 static char *command_text(const Browser *browser) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *command = memory_granted(open_memstream(&text, &size));
     put_command(command, browser);

@@ -42,5 +42,5 @@ void browser_destroy_devices(Browser *browser);
 
 // frame.c
 void browser_draw(Browser *browser, Area screen);
-const BrowserView *tab_at(const Browser *browser, int32_t y, int32_t x); // or NULL
+const BrowserView *tab_at(const Browser *browser, int32_t y, int32_t x); // or nullptr
 Label keys_shown(const char *keys);

@@ -12,7 +12,7 @@ typedef struct {
     bool is_required; // by the command line
 } Request;
 
-// Jobs may outlast a choice, so each device is made once and kept. NULL for a name that is none.
+// Jobs may outlast a choice, so each device is made once and kept. nullptr for a name that is none.
 static const ChosenDevice *device_named(Browser *browser, const char *choice) {
     for (int32_t i = 0; i < DEVICE_CHOICES; i++) {
         ChosenDevice *chosen = &browser->devices[i];
@@ -21,9 +21,9 @@ static const ChosenDevice *device_named(Browser *browser, const char *choice) {
             chosen->device = device_create(choice);
         }
         if (!chosen->device || strcmp(chosen->choice, choice) == 0)
-            return chosen->device ? chosen : NULL;
+            return chosen->device ? chosen : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void use(Browser *browser, const ChosenDevice *chosen) {
@@ -39,7 +39,7 @@ static bool start(Job *job) {
 static void finish(Job *job) {
     const Request *request = job->request;
     Browser *browser = request->browser;
-    browser->starting_device = NULL;
+    browser->starting_device = nullptr;
     if (job->state == JOB_DONE) {
         use(browser, request->chosen);
         return;
@@ -64,7 +64,7 @@ static bool choose(Browser *browser, const char *choice, bool is_required, Error
     if (browser->starting_device)
         job_forget(browser->starting_device);
     Job *job = jobs_start(browser->jobs, &kind, &(Request){browser, chosen, is_required});
-    browser->starting_device = job_is_active(job) ? job : NULL;
+    browser->starting_device = job_is_active(job) ? job : nullptr;
     return true;
 }
 
@@ -74,8 +74,7 @@ bool browser_start_devices(Browser *browser) {
     return choose(browser, choice, true, &browser->failure);
 }
 
-static void suggest(Browser *browser, Prompt *prompt) {
-    (void)browser;
+static void suggest(Browser *, Prompt *prompt) {
     prompt_offer(prompt, "auto", "a card where it pays, else the processor");
     prompt_offer(prompt, "cpu", "the processor");
     prompt_offer(prompt, "cuda", "an NVIDIA card; cuda:1 for the second");

@@ -5,7 +5,9 @@
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
 
-enum { SHOWN_FORMATS = 3, PROGRESS_COLS = 20, ROOMY_COLS = 100 };
+constexpr int32_t SHOWN_FORMATS = 3;
+constexpr int32_t PROGRESS_COLS = 20;
+constexpr int32_t ROOMY_COLS = 100;
 
 static Label device_name(const Browser *browser) {
     Label name;
@@ -75,7 +77,7 @@ const BrowserView *tab_at(const Browser *browser, int32_t y, int32_t x) {
         if (x < 0)
             return tabbed_views[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 // At the right of the line. False if it does not fit.

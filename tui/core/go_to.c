@@ -6,10 +6,10 @@
 #include "tui/views/views.h"
 
 static bool parse_number(const char **text, int64_t *number) {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     const bool is_hex = strncasecmp(*text, "0x", 2) == 0;
-    if (!isdigit((uint8_t) * *text))
+    if (!isdigit((uint8_t)**text))
         return false;
     *number = strtoll(*text, &end, is_hex ? 16 : 10);
     *text = end;
@@ -18,7 +18,7 @@ static bool parse_number(const char **text, int64_t *number) {
 
 // "17,65", "[17, 65]" or "17 65".
 static bool parse_index(const char *text, Index *index) {
-    *index = (Index){0};
+    *index = (Index){};
     for (text += strspn(text, "[( "); *text; text += strspn(text, ", ])"))
         if (index->rank == RANK_LIMIT || !parse_number(&text, &index->dims[index->rank++]))
             return false;
@@ -67,7 +67,7 @@ static const Shard *shard_matching(const Checkpoint *checkpoint, const char *tex
     for (int64_t i = 0; i < checkpoint->shard_count; i++)
         if (memmem(checkpoint->shards[i].name, strlen(checkpoint->shards[i].name), name, length))
             return &checkpoint->shards[i];
-    return NULL;
+    return nullptr;
 }
 
 // "0x1a2c", "@6700" or "FILE:6700". After a + it counts from the end of the header, as the offsets
@@ -112,8 +112,8 @@ static const char *full_name(const Session *session, const char *name) {
 
 static bool go(Browser *browser, const char *text, Error *error) {
     if (is_index(browser, text))
-        return browser_go_to(browser, NULL, text, error);
-    const Shard *shard = NULL;
+        return browser_go_to(browser, nullptr, text, error);
+    const Shard *shard = nullptr;
     const int64_t offset = parse_offset(browser, text, &shard);
     if (shard && offset >= shard->size)
         return error_set(error, "%s has only %s bytes", shard->name,
@@ -127,7 +127,7 @@ static bool go(Browser *browser, const char *text, Error *error) {
     const size_t length = is_whole_name ? strlen(text) : strcspn(text, "[ ");
     char *name = memory_printf("%.*s", (int)length, text);
     const bool went = browser_go_to(browser, full_name(browser->session, name),
-                                    text[length] ? text + length : NULL, error);
+                                    text[length] ? text + length : nullptr, error);
     free(name);
     return went;
 }

@@ -49,7 +49,7 @@ void browser_show_pressed(Browser *browser) {
 }
 
 const BrowserView *browser_previous_view(const Browser *browser) {
-    return browser->trail_length ? browser->trail[browser->trail_length - 1] : NULL;
+    return browser->trail_length ? browser->trail[browser->trail_length - 1] : nullptr;
 }
 
 void browser_back(Browser *browser) {
@@ -58,7 +58,7 @@ void browser_back(Browser *browser) {
 }
 
 void browser_reset_views(Browser *browser) {
-    browser->drawn = NULL;
+    browser->drawn = nullptr;
     for (const ViewState *held = browser->states; held->view; held++)
         if (held->view->reset)
             held->view->reset(browser);
@@ -142,7 +142,7 @@ static const Weight *sibling(const Checkpoint *checkpoint, const Weight *weight,
                              int64_t step) {
     const char *number = name_number_text(weight->name, fold);
     if (!number)
-        return NULL;
+        return nullptr;
     const size_t before = (size_t)(number - weight->name);
     const char *after = strchrnul(number, '.');
     for (int64_t i = weight - checkpoint->weights + step; i >= 0 && i < checkpoint->weight_count;
@@ -153,7 +153,7 @@ static const Weight *sibling(const Checkpoint *checkpoint, const Weight *weight,
         if (strcmp(strchrnul(name + before, '.'), after) == 0)
             return &checkpoint->weights[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 void browser_step_sibling(Browser *browser) {

@@ -15,7 +15,7 @@ typedef struct {
     Source source;
     const char *demo_form; // replaces the source's paths
     bool is_first;         // as the command line asked
-    const char *news;      // what to say afterwards; NULL for another checkpoint
+    const char *news;      // what to say afterwards; nullptr for another checkpoint
 } Request;
 
 typedef struct {
@@ -39,7 +39,7 @@ static bool point_at_demo(Source *source, const char *form, int32_t threads, Err
     static const char *paths[COUNT_OF(forms)];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    const char *folder = paths[0] ? NULL : demo_temporary(threads, error);
+    const char *folder = paths[0] ? nullptr : demo_temporary(threads, error);
     for (int32_t i = 0; i < COUNT_OF(forms); i++) {
         if (folder)
             paths[i] = memory_printf("%s/%s", folder, forms[i]);
@@ -49,13 +49,13 @@ static bool point_at_demo(Source *source, const char *form, int32_t threads, Err
     source->path_count = 1;
     if (!source->reference && source->paths != paths)
         source->reference = paths[0];
-    const bool exists = paths[0] != NULL;
+    const bool exists = paths[0] != nullptr;
     pthread_mutex_unlock(&lock);
     return exists;
 }
 
 static bool holds_several(const Source *source) {
-    Candidates inside = {0};
+    Candidates inside = {};
     if (source->path_count == 1)
         discover_choices(source->paths[0], &inside);
     const bool several = inside.count > 0;
@@ -71,7 +71,7 @@ static bool run(Job *job) {
     if (!request->demo_form || point_at_demo(&source, request->demo_form, threads, &job->error))
         opened->session = session_open(&source, threads, &job->error);
     opened->is_several = !opened->session && !request->news && holds_several(&request->source);
-    return opened->session != NULL;
+    return opened->session != nullptr;
 }
 
 static void release(Job *job) {
@@ -83,15 +83,15 @@ static Place first_place(const Session *session) {
     for (int64_t i = 0; i < selection->count; i++)
         if (weight_is_linear(selection->weights[i]))
             return place_of_weight(session, selection->weights[i]);
-    return place_of_weight(session, selection->count ? selection->weights[0] : NULL);
+    return place_of_weight(session, selection->count ? selection->weights[0] : nullptr);
 }
 
 static Place same_place(const Place *old, Session *session) {
     Error error;
     const Weight *weight =
-        old->weight ? checkpoint_resolve(session->checkpoint, old->weight->name, &error) : NULL;
+        old->weight ? checkpoint_resolve(session->checkpoint, old->weight->name, &error) : nullptr;
     Place place = weight ? place_at(weight, old->matrix, old->row, old->col) : first_place(session);
-    place.shard = old->shard ? shard_named(session->checkpoint, old->shard->name) : NULL;
+    place.shard = old->shard ? shard_named(session->checkpoint, old->shard->name) : nullptr;
     place.offset = old->offset;
     return place;
 }
@@ -101,7 +101,7 @@ static Scope same_scope(const Scope *old, Session *session) {
     int64_t count = 0;
     for (int64_t i = 0; i < old->selection.count; i++) {
         weights[count] = checkpoint_weight(session->checkpoint, old->selection.weights[i]->name);
-        count += weights[count] != NULL;
+        count += weights[count] != nullptr;
     }
     const Scope scope = {old->name, session_select(session, weights, count)};
     free(weights);
@@ -113,7 +113,7 @@ static void adopt(Browser *browser, Session *session, bool is_same) {
     jobs_forget_all(browser->jobs);
     browser_reset_views(browser);
     browser->place = is_same ? same_place(&browser->place, session) : first_place(session);
-    browser->scope = is_same ? same_scope(&browser->scope, session) : (Scope){0};
+    browser->scope = is_same ? same_scope(&browser->scope, session) : (Scope){};
     if (!old || !is_same || session->source.reference != old->source.reference)
         browser->gauge = session->reference ? GAUGE_REFERENCE : GAUGE_NONE;
     if (old) {
@@ -126,7 +126,7 @@ static void adopt(Browser *browser, Session *session, bool is_same) {
     if (!is_same) {
         browser->view = &tree_view;
         browser->trail_length = 0;
-        browser->question = NULL;
+        browser->question = nullptr;
     }
     browser_enter_view(browser);
 }
@@ -135,7 +135,7 @@ static void finish(Job *job) {
     const Request *request = job->request;
     Opened *opened = job->result;
     Browser *browser = request->browser;
-    browser->opening = NULL;
+    browser->opening = nullptr;
     if (opened->is_several) {
         picker_show(browser, request->source.paths[0]);
     } else if (job->state != JOB_DONE) {
@@ -144,8 +144,8 @@ static void finish(Job *job) {
             browser->failure = job->error;
     } else if (!job->runner.progress->cancelled) {
         const bool takes_options = !browser->session;
-        adopt(browser, opened->session, request->news != NULL);
-        opened->session = NULL;
+        adopt(browser, opened->session, request->news != nullptr);
+        opened->session = nullptr;
         const char *note = browser->session->note.message;
         if (*note || request->news)
             browser_say(browser, *note ? STYLE_WARNING : STYLE_PLAIN, "%s",
@@ -162,7 +162,7 @@ static void finish(Job *job) {
 void browser_stop_opening(Browser *browser) {
     if (browser->opening)
         job_forget(browser->opening);
-    browser->opening = NULL;
+    browser->opening = nullptr;
 }
 
 static void start(Browser *browser, Request request) {
@@ -180,7 +180,7 @@ static void start(Browser *browser, Request request) {
     browser_stop_opening(browser);
     request.browser = browser;
     Job *job = jobs_start(browser->jobs, &kind, &request);
-    browser->opening = job_is_active(job) ? job : NULL;
+    browser->opening = job_is_active(job) ? job : nullptr;
 }
 
 static Source source_of_options(Browser *browser) {
@@ -190,7 +190,7 @@ static Source source_of_options(Browser *browser) {
     return (Source){.paths = options->paths,
                     .path_count = options->path_count,
                     .reference = options->reference,
-                    .readings = options->reading ? reading : NULL,
+                    .readings = options->reading ? reading : nullptr,
                     .globs = options->globs,
                     .glob_count = options->glob_count,
                     .expert = options->expert};
@@ -199,10 +199,10 @@ static Source source_of_options(Browser *browser) {
 void browser_open_options(Browser *browser) {
     const BrowserOptions *options = browser->options;
     if (!options->demo && options->path_count == 0)
-        picker_show(browser, NULL);
+        picker_show(browser, nullptr);
     else
         start(browser, (Request){.source = source_of_options(browser),
-                                 .demo_form = options->demo ? DEMO_NVFP4 : NULL,
+                                 .demo_form = options->demo ? DEMO_NVFP4 : nullptr,
                                  .is_first = true});
 }
 
@@ -227,7 +227,7 @@ void browser_open_demo(Browser *browser, const char *form) {
 
 // A change builds on the one before it, even if that has not finished opening.
 static Source latest_source(const Browser *browser) {
-    const Request *request = browser->opening ? browser->opening->request : NULL;
+    const Request *request = browser->opening ? browser->opening->request : nullptr;
     return request && request->news ? request->source : browser->session->source;
 }
 
@@ -238,7 +238,7 @@ void browser_reload(Browser *browser) {
 static void accept_reference(Browser *browser, const char *text) {
     char *path = path_expanded(text);
     Source source = latest_source(browser);
-    source.reference = *path ? kept(browser, path) : NULL;
+    source.reference = *path ? kept(browser, path) : nullptr;
     free(path);
     start(browser, (Request){.source = source,
                              .news = source.reference ? "comparing with the reference"
@@ -268,7 +268,7 @@ void browser_read_as(Browser *browser, const char *reading, const char *const *w
 
 void browser_forget_readings(Browser *browser) {
     Source source = latest_source(browser);
-    source.readings = NULL;
+    source.readings = nullptr;
     start(browser, (Request){.source = source, .news = "read as the files declare"});
 }
 

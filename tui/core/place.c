@@ -6,7 +6,7 @@ static int64_t within(int64_t at, int64_t count) {
 
 Place place_at(const Weight *weight, int64_t matrix, int64_t row, int64_t col) {
     if (!weight)
-        return (Place){0};
+        return (Place){};
     return (Place){.weight = weight,
                    .matrix = within(matrix, weight->matrices),
                    .row = within(row, weight->rows),
@@ -26,7 +26,7 @@ Place place_of_weight(const Session *session, const Weight *weight) {
 bool place_go_to_byte(Place *place, const Session *session, const Shard *shard, int64_t offset) {
     const Tensor *tensor = tensor_at_byte(session->checkpoint, shard, offset);
     const Weight *weight =
-        tensor && tensor->weight >= 0 ? &session->checkpoint->weights[tensor->weight] : NULL;
+        tensor && tensor->weight >= 0 ? &session->checkpoint->weights[tensor->weight] : nullptr;
     const int64_t flat =
         weight && weight->scheme ? weight_index_of_byte(weight, tensor, offset) : -1;
     if (flat >= 0)
@@ -67,7 +67,7 @@ const Weight *place_owner(const Place *place, const Session *session) {
     if (!weight || weight_number(session->checkpoint, weight) >= 0)
         return weight;
     const int32_t owner = weight->tensor_count ? weight->tensors[0]->weight : -1;
-    return owner < 0 ? NULL : &session->checkpoint->weights[owner];
+    return owner < 0 ? nullptr : &session->checkpoint->weights[owner];
 }
 
 int64_t tensors_up_to(const Checkpoint *checkpoint, const Shard *shard, int64_t offset) {
@@ -86,14 +86,14 @@ const Tensor *tensor_at_byte(const Checkpoint *checkpoint, const Shard *shard, i
     int64_t end = tensors_up_to(checkpoint, shard, offset);
     while (end > 0 && checkpoint->tensors[end - 1].bytes == 0)
         end--;
-    const Tensor *tensor = end > 0 ? &checkpoint->tensors[end - 1] : NULL;
+    const Tensor *tensor = end > 0 ? &checkpoint->tensors[end - 1] : nullptr;
     return tensor && tensor->shard == shard && offset - tensor->offset < tensor->bytes ? tensor
-                                                                                       : NULL;
+                                                                                       : nullptr;
 }
 
 const Shard *shard_named(const Checkpoint *checkpoint, const char *name) {
     for (int64_t i = 0; i < checkpoint->shard_count; i++)
         if (strcmp(checkpoint->shards[i].name, name) == 0)
             return &checkpoint->shards[i];
-    return NULL;
+    return nullptr;
 }

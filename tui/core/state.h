@@ -8,7 +8,9 @@
 #include "tui/core/terminal.h"
 #include "tui/core/view.h"
 
-enum { VIEW_LIMIT = 24, TYPE_AHEAD = 256, DEVICE_CHOICES = 16 };
+constexpr int32_t VIEW_LIMIT = 24;
+constexpr int32_t TYPE_AHEAD = 256;
+constexpr int32_t DEVICE_CHOICES = 16;
 
 // The weights under the tree's cursor when it was last left. They last as long as the session.
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 struct Browser {
     // For views to read and to set.
     Jobs *jobs;
-    Session *session; // NULL until something is open
+    Session *session; // nullptr until something is open
     Place place;
     Scope scope;
     Gauge gauge; // what every view sets weights against
@@ -44,7 +46,7 @@ struct Browser {
     const BrowserView *trail[VIEW_LIMIT]; // the way back
     int32_t trail_length;
     ViewState states[VIEW_LIMIT];
-    const Question *question; // NULL unless the prompt is open
+    const Question *question; // nullptr unless the prompt is open
     Prompt prompt;
     Error message;
     Style message_style;
@@ -72,7 +74,7 @@ void *browser_state(Browser *browser, const BrowserView *view);
 void browser_show(Browser *browser, const BrowserView *view);
 void browser_show_pressed(Browser *browser); // the view whose key was pressed, if any
 void browser_back(Browser *browser);
-const BrowserView *browser_previous_view(const Browser *browser); // NULL if there is none
+const BrowserView *browser_previous_view(const Browser *browser); // nullptr if there is none
 
 // Goes to a byte: in the block view if a value lives there, else in the hex view.
 void browser_show_byte(Browser *browser, const Shard *shard, int64_t offset);
@@ -85,7 +87,8 @@ void browser_search(Browser *browser, Sought sought, const Weight *weight, Matri
 bool browser_pressed(const Browser *browser, const char *keys);
 
 // Shows a message until the next key.
-void browser_say(Browser *browser, Style style, const char *format, ...) PRINTF(3);
+[[gnu::format(printf, 3, 4)]] void browser_say(Browser *browser, Style style, const char *format,
+                                               ...);
 
 // Opens the prompt with this text in it.
 void browser_ask(Browser *browser, const Question *question, const char *text);
@@ -97,7 +100,7 @@ void browser_choose_gauge(Browser *browser);
 void browser_ask_reference(Browser *browser);
 
 // Each opens a new session in the background, and copies what it is given.
-void browser_open(Browser *browser, const char *path, const char *reference); // that may be NULL
+void browser_open(Browser *browser, const char *path, const char *reference); // that may be nullptr
 void browser_open_demo(Browser *browser, const char *form); // one of the folders of demo.h
 void browser_read_as(Browser *browser, const char *reading, const char *const *weights,
                      int64_t weight_count);

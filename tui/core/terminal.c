@@ -70,7 +70,7 @@ static void on_suspend_signal(int number) {
 }
 
 static void handle(int32_t number, void (*handler)(int)) {
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, nullptr);
 }
 
 // The signals that only wake the interface are blocked but while it waits, so none is missed.
@@ -104,7 +104,7 @@ bool terminal_start(bool mouse, Error *error) {
     terminal.input_file = fileno(terminal.input);
     tcgetattr(terminal.input_file, &terminal.shell_mode);
     catch_signals();
-    terminal.screen = newterm(NULL, stdout, terminal.input);
+    terminal.screen = newterm(nullptr, stdout, terminal.input);
     if (!terminal.screen || !tigetstr("cup")) {
         endwin();
         return error_set(error, "the browser cannot draw on this terminal; set TERM to its type, "
@@ -126,7 +126,7 @@ bool terminal_start(bool mouse, Error *error) {
     curs_set(0);
     mouseinterval(0);
     if (mouse)
-        mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+        mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, nullptr);
     theme_start();
     return true;
 }
@@ -153,7 +153,7 @@ static void suspend(void) {
     endwin();
     signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
-    ppoll(NULL, 0, &(struct timespec){0}, &terminal.waiting_mask); // stops here
+    ppoll(nullptr, 0, &(struct timespec){}, &terminal.waiting_mask); // stops here
     handle(SIGTSTP, on_suspend_signal);
     raise(SIGWINCH); // the window may have changed meanwhile
     wrefresh(stdscr);
@@ -164,7 +164,7 @@ bool terminal_show_and_wait(int32_t alarm, int32_t milliseconds) {
         wrefresh(stdscr);
     struct pollfd files[] = {{terminal.input_file, POLLIN, 0}, {alarm, POLLIN, 0}};
     const struct timespec timeout = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
-    ppoll(files, 2, milliseconds < 0 ? NULL : &timeout, &terminal.waiting_mask);
+    ppoll(files, 2, milliseconds < 0 ? nullptr : &timeout, &terminal.waiting_mask);
     if (terminal.should_suspend)
         suspend();
     return !terminal.ending_signal && !(files[0].revents & (POLLHUP | POLLERR | POLLNVAL));
@@ -173,13 +173,13 @@ bool terminal_show_and_wait(int32_t alarm, int32_t milliseconds) {
 static const char *mouse_name(Key *key) {
     MEVENT event;
     if (getmouse(&event) != OK)
-        return NULL;
+        return nullptr;
     key->y = event.y;
     key->x = event.x;
     return event.bstate & BUTTON1_PRESSED   ? "Click"
            : event.bstate & BUTTON4_PRESSED ? "WheelUp"
            : event.bstate & BUTTON5_PRESSED ? "WheelDown"
-                                            : NULL;
+                                            : nullptr;
 }
 
 static const char *special_name(wint_t code, Key *key) {
@@ -198,7 +198,7 @@ static const char *special_name(wint_t code, Key *key) {
     case KEY_DC: return "Delete";
     case KEY_F(1): return "F1";
     case KEY_MOUSE: return mouse_name(key);
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
@@ -210,7 +210,7 @@ static const char *control_name(wint_t code) {
     case '\033': return "Esc";
     case '\b':
     case 0x7f: return "Backspace";
-    default: return code < ' ' ? unctrl(code) : NULL;
+    default: return code < ' ' ? unctrl(code) : nullptr;
     }
 }
 
@@ -219,7 +219,7 @@ bool terminal_read_key(Key *key) {
     const int32_t kind = wget_wch(stdscr, &code);
     if (kind == ERR)
         return false;
-    *key = (Key){0};
+    *key = (Key){};
     const char *name = kind == KEY_CODE_YES ? special_name(code, key) : control_name(code);
     if (name)
         snprintf(key->name, sizeof key->name, "%s", name);

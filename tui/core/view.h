@@ -10,10 +10,10 @@ typedef struct Browser Browser;
 
 typedef struct {
     const char *keys;  // names as terminal.h gives them, between spaces; "Space" for a space
-    const char *label; // in the footer; NULL to leave it to the help
+    const char *label; // in the footer; nullptr to leave it to the help
     const char *help;
     void (*run)(Browser *browser);
-    bool (*applies)(Browser *browser); // NULL if it always does
+    bool (*applies)(Browser *browser); // nullptr if it always does
     const char *aliases;               // more keys, which the footer leaves out
 } Action;
 

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
     for (int32_t i = 0; argc == 2 && i < COUNT_OF(files); i++) {
         if (strcmp(argv[1], files[i].name) != 0)
             continue;
-        Arena arena = {0};
+        Arena arena = {};
         files[i].print(&arena);
         arena_free(&arena);
         return fflush(stdout) != 0 || ferror(stdout);

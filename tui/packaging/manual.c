@@ -27,7 +27,8 @@ static void print_command(Arena *arena, const Command *command) {
     print_roff(arena, ".SS ", *command->name ? command->name : "The browser");
     print_roff(arena, "", arena_printf(arena, "%s. %s", command->summary, command->description));
     print_options(arena, command, false);
-    print_roff(arena, ".TP\nExample\n.EX\n", arena_printf(arena, "quantscope %s", command->example));
+    print_roff(arena, ".TP\nExample\n.EX\n",
+               arena_printf(arena, "quantscope %s", command->example));
     puts(".EE");
 }
 

@@ -2,7 +2,7 @@
 
 bool browser_can_show(Browser *browser, Area area, Gauge gauge) {
     const Weight *weight = browser->place.weight;
-    const char *obstacle = weight ? session_obstacle(browser->session, weight, gauge) : NULL;
+    const char *obstacle = weight ? session_obstacle(browser->session, weight, gauge) : nullptr;
     if (!weight)
         draw_notice(area, STYLE_MUTED, "There is no weight to show.");
     else if (obstacle)

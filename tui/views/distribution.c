@@ -1,7 +1,7 @@
 #include "tui/views/distribution.h"
 
 static const double OUTLYING_SHARE = 0.004;
-enum { TICK_COLS = 11 };
+constexpr int32_t TICK_COLS = 11;
 
 static Axis magnitudes_axis(const Summary *summary) {
     Axis axis = {INFINITY, -INFINITY, true};
@@ -57,7 +57,7 @@ void chart_of_summary(Chart *chart, const Summary *summary, const Summary *overl
         const double count = fmax(chart->counts[i], chart->overlay[i]);
         tallest = fmax(tallest, count);
         chart->top = fmax(chart->top, i == zero_at ? 0 : count);
-        chart->columns[i].has_overlay = overlay != NULL;
+        chart->columns[i].has_overlay = overlay != nullptr;
         chart->columns[i].style = axis.logarithmic ? STYLE_SCALE
                                   : i == zero_at   ? STYLE_MUTED
                                   : i < zero_at    ? STYLE_NEGATIVE

@@ -4,7 +4,7 @@
 #include "model/session/summary.h"
 #include "tui/widgets/chart.h"
 
-enum { CHART_COLS_LIMIT = 512 };
+constexpr int32_t CHART_COLS_LIMIT = 512;
 
 typedef struct {
     double low, high;
@@ -23,7 +23,7 @@ typedef struct {
 Axis axis_fitting(const Summary *summary, bool logarithmic);
 double axis_value(const Axis *axis, double share);
 
-// `overlay` may be NULL.
+// `overlay` may be nullptr.
 void chart_of_summary(Chart *chart, const Summary *summary, const Summary *overlay, Axis axis,
                       int32_t cols, bool log_counts);
 

@@ -2,7 +2,9 @@
 #include "tui/core/core.h"
 #include "tui/views/views.h"
 
-enum { LINE_LIMIT = 80, KEY_COLS = 19, COLUMN_COLS = 62 };
+constexpr int32_t LINE_LIMIT = 80;
+constexpr int32_t KEY_COLS = 19;
+constexpr int32_t COLUMN_COLS = 62;
 
 typedef struct {
     const char *keys, *aliases; // a heading has no keys
@@ -30,7 +32,7 @@ static void add_actions(Help *help, const char *heading, const Action *actions, 
 static void enter(Browser *browser) {
     Help *help = browser_state(browser, &help_view);
     const BrowserView *asker = browser_previous_view(browser);
-    *help = (Help){0};
+    *help = (Help){};
     if (asker)
         add_actions(help, asker->title, asker->actions, asker->action_count);
     add(help, (Line){.text = "Views"});
@@ -59,7 +61,7 @@ static void draw_line(Area *area, const Line *line) {
 static void draw(Browser *browser, Area area) {
     Help *help = browser_state(browser, &help_view);
     int32_t split = help->count;
-    Area second = {0};
+    Area second = {};
     if (area.cols >= 2 * COLUMN_COLS + 3) {
         split -= browser_action_count + 1;
         second = area_take_pane(&area, area.cols / 2);

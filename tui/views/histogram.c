@@ -3,7 +3,10 @@
 #include "tui/views/distribution.h"
 #include "tui/views/views.h"
 
-enum { PANE_FROM_COLS = 104, PANE_COLS = 33, SCALE_COLS = 8, ZOOM_LIMIT = 1 << 12 };
+constexpr int32_t PANE_FROM_COLS = 104;
+constexpr int32_t PANE_COLS = 33;
+constexpr int32_t SCALE_COLS = 8;
+constexpr int32_t ZOOM_LIMIT = 1 << 12;
 
 typedef struct {
     Facet facet;
@@ -238,7 +241,7 @@ static void draw(Browser *browser, Area area) {
         job_can_show(job, area);
         return;
     }
-    const Summary *overlay = NULL;
+    const Summary *overlay = nullptr;
     if (facet == FACET_VALUES && !by_code && browser->gauge != GAUGE_NONE && !summary->is_sample &&
         !session_obstacle(browser->session, weight, browser->gauge))
         overlay = summary_of(
@@ -311,12 +314,12 @@ static bool is_stack(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"f", "facet", "show values, codes or scales", next_facet, NULL, NULL},
-    {"L", "log", "logarithmic counts", toggle_log_counts, NULL, NULL},
-    {"+ -", "zoom", "zoom in or out at the cursor", zoom, NULL, "= _"},
-    {"a", "all experts", "one expert, or the whole stack", toggle_stack, is_stack, NULL},
-    {"x", "magnitudes", "a linear axis, or one of magnitudes", toggle_log_values, NULL, NULL},
-    {"0", NULL, "fit the range again", fit, NULL, NULL},
+    {"f", "facet", "show values, codes or scales", next_facet, nullptr, nullptr},
+    {"L", "log", "logarithmic counts", toggle_log_counts, nullptr, nullptr},
+    {"+ -", "zoom", "zoom in or out at the cursor", zoom, nullptr, "= _"},
+    {"a", "all experts", "one expert, or the whole stack", toggle_stack, is_stack, nullptr},
+    {"x", "magnitudes", "a linear axis, or one of magnitudes", toggle_log_values, nullptr, nullptr},
+    {"0", nullptr, "fit the range again", fit, nullptr, nullptr},
 };
 
 const BrowserView histogram_view = {.title = "Histogram",

@@ -4,7 +4,8 @@
 #include "tui/views/common.h"
 #include "tui/views/views.h"
 
-enum { LEAST_NAME_COLS = 20, SIZE_COLS = 11 };
+constexpr int32_t LEAST_NAME_COLS = 20;
+constexpr int32_t SIZE_COLS = 11;
 
 typedef enum { SHELF_FOLDER, SHELF_CACHE, SHELF_DEMO, SHELF_COUNT } Shelf;
 
@@ -16,7 +17,7 @@ static const Suggestion demos[] = {
 };
 
 typedef struct {
-    const char *folder; // NULL for the current one, and the cache
+    const char *folder; // nullptr for the current one, and the cache
     int64_t visit;      // each one looks afresh
 } Request;
 
@@ -26,7 +27,7 @@ typedef struct {
 
 typedef struct {
     Shelf shelf;
-    const char *label; // NULL for a heading or a blank line, which the cursor passes over
+    const char *label; // nullptr for a heading or a blank line, which the cursor passes over
     const char *path;
     Label note;
 } Line;
@@ -85,7 +86,7 @@ static void offer(Lines *lines, const Picker *picker, Line line) {
         return;
     if (lines->count == 0 || lines->items[lines->count - 1].shelf != line.shelf) {
         if (lines->count > 0)
-            append(lines, (Line){0});
+            append(lines, (Line){});
         append(lines, (Line){.note = label_printf("%s", headings[line.shelf])});
     }
     append(lines, line);
@@ -101,7 +102,7 @@ static Line line_of(const Candidate *candidate, Shelf shelf) {
 static Lines current_lines(Browser *browser) {
     Picker *picker = state_of(browser);
     const Job *job = want_stock(browser);
-    Lines lines = {0};
+    Lines lines = {};
     if (job_is_active(job))
         return lines;
     for (int32_t shelf = 0; shelf < SHELF_DEMO; shelf++) {
@@ -111,7 +112,7 @@ static Lines current_lines(Browser *browser) {
     }
     for (int32_t i = 0; i < COUNT_OF(demos) && !picker->request.folder; i++)
         offer(&lines, picker,
-              (Line){SHELF_DEMO, demos[i].text, NULL, label_printf("%s", demos[i].note)});
+              (Line){SHELF_DEMO, demos[i].text, nullptr, label_printf("%s", demos[i].note)});
     int64_t *cursor = &picker->list.cursor;
     *cursor = max_i64(0, min_i64(*cursor, lines.count - 1));
     while (*cursor < lines.count && !lines.items[*cursor].label)
@@ -178,9 +179,9 @@ static void click(Browser *browser, int32_t y, int32_t x) {
 
 static void open_chosen(Browser *browser) {
     const Lines lines = current_lines(browser);
-    const Line *line = lines.count ? &lines.items[state_of(browser)->list.cursor] : NULL;
+    const Line *line = lines.count ? &lines.items[state_of(browser)->list.cursor] : nullptr;
     if (line && line->path)
-        browser_open(browser, line->path, NULL);
+        browser_open(browser, line->path, nullptr);
     else if (line)
         browser_open_demo(browser, line->label);
     free(lines.items);
@@ -211,7 +212,7 @@ static void ask_filter(Browser *browser) {
 static void accept_path(Browser *browser, const char *text) {
     char *path = path_expanded(text);
     if (*path)
-        browser_open(browser, path, NULL);
+        browser_open(browser, path, nullptr);
     free(path);
 }
 
@@ -237,7 +238,7 @@ static void widen(Browser *browser) {
     if (state_of(browser)->filter[0])
         clear_filter(browser);
     else
-        picker_show(browser, NULL);
+        picker_show(browser, nullptr);
 }
 
 static bool is_narrowed(Browser *browser) {
@@ -245,11 +246,11 @@ static bool is_narrowed(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "open", "open this checkpoint", open_chosen, NULL, NULL},
-    {"/", "filter", "filter the list", ask_filter, NULL, NULL},
-    {"o", "type a path", "open a path, or a cached org/model", ask_path, NULL, ":"},
-    {"r", NULL, "look again", look_again, NULL, NULL},
-    {"Esc", NULL, "show everything that there is to choose", widen, is_narrowed, NULL},
+    {"Enter", "open", "open this checkpoint", open_chosen, nullptr, nullptr},
+    {"/", "filter", "filter the list", ask_filter, nullptr, nullptr},
+    {"o", "type a path", "open a path, or a cached org/model", ask_path, nullptr, ":"},
+    {"r", nullptr, "look again", look_again, nullptr, nullptr},
+    {"Esc", nullptr, "show everything that there is to choose", widen, is_narrowed, nullptr},
 };
 
 const BrowserView picker_view = {.title = "Open",

@@ -6,7 +6,9 @@
 #include "tui/widgets/form.h"
 
 enum { FIELD_INPUT, FIELD_WEIGHTS, FIELD_ACTIVATIONS, FIELD_SCALE, FIELD_AGAINST, FIELD_COUNT };
-enum { NAME_COLS = 24, INDEX_COLS = 9, VALUE_COLS = 17 };
+constexpr int32_t NAME_COLS = 24;
+constexpr int32_t INDEX_COLS = 9;
+constexpr int32_t VALUE_COLS = 17;
 
 static const Suggestion inputs[] = {{"gaussian", "one row of seeded noise"},
                                     {"ones", "each output is the sum of a row of W"},
@@ -153,7 +155,7 @@ static const Target *turn_target(const Target *target, int32_t step) {
     while (index < target_count() && target_at(index) != target)
         index++;
     index = form_turn(index, step, target_count() + 1);
-    return index < target_count() ? target_at(index) : NULL;
+    return index < target_count() ? target_at(index) : nullptr;
 }
 
 static void turn(ProbeView *view, int32_t step) {
@@ -226,14 +228,15 @@ static void enter(Browser *browser) {
     if (!browser_pressed(browser, "m") || !weight || !weight->scheme)
         return;
     probe->weights =
-        scheme_is_plain(weight->scheme) ? gauge_target(transcode_gauge(browser)) : NULL;
+        scheme_is_plain(weight->scheme) ? gauge_target(transcode_gauge(browser)) : nullptr;
     probe->activations = probe->weights ? probe->weights : target_named(weight->format);
     probe_forget_all(browser->jobs);
 }
 
 static const Action actions[] = {
-    {"Enter", "change", "type a file or an input, or take the next choice", change, NULL, NULL},
-    {"m", "again", "read the .npy files again, and multiply", run_again, NULL, NULL},
+    {"Enter", "change", "type a file or an input, or take the next choice", change, nullptr,
+     nullptr},
+    {"m", "again", "read the .npy files again, and multiply", run_again, nullptr, nullptr},
 };
 
 const BrowserView probe_view = {.title = "Matmul",

@@ -4,7 +4,10 @@
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
 
-enum { NAME_COLS = 20, SIZE_FROM_COLS = 92, SUMMARY_FROM_COLS = 47, DETAIL_ROWS = 4 };
+constexpr int32_t NAME_COLS = 20;
+constexpr int32_t SIZE_FROM_COLS = 92;
+constexpr int32_t SUMMARY_FROM_COLS = 47;
+constexpr int32_t DETAIL_ROWS = 4;
 
 typedef enum { REACH_WEIGHT, REACH_SUBTREE, REACH_MODEL } Reach;
 
@@ -243,7 +246,7 @@ static void enter(Browser *browser) {
     Transcode *view = state_of(browser);
     if (gauge_target(browser->gauge))
         view->list.cursor = gauge_target_index(browser->gauge);
-    Job *last = view->last.targets ? want(browser, view->last) : NULL;
+    Job *last = view->last.targets ? want(browser, view->last) : nullptr;
     if (last && (last->state == JOB_CANCELLED || last->state == JOB_QUEUED))
         job_forget(last);
     if (!browser_pressed(browser, "t 5 Click [ ] { }"))
@@ -260,7 +263,7 @@ static void leave(Browser *browser) {
 }
 
 static void reset(Browser *browser) {
-    state_of(browser)->last = (Order){0};
+    state_of(browser)->last = (Order){};
 }
 
 static void move(Browser *browser, Move movement) {
@@ -308,12 +311,12 @@ static void open_dialogue(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "worst block", "open this target's worst block", open_worst, NULL, NULL},
-    {"a", "scope", "try the weight, the subtree or the model", next_reach, NULL, NULL},
-    {"m", "matmul", "multiply by this matrix, as a kernel should", open_dialogue, NULL, NULL},
-    {"w", "write", "write a checkpoint with this target", open_dialogue, NULL, NULL},
-    {"o", "only this", "try only this target, which is faster", toggle_only, NULL, NULL},
-    {"z", "ties", "round ties to even, or toward zero", toggle_ties, NULL, NULL},
+    {"Enter", "worst block", "open this target's worst block", open_worst, nullptr, nullptr},
+    {"a", "scope", "try the weight, the subtree or the model", next_reach, nullptr, nullptr},
+    {"m", "matmul", "multiply by this matrix, as a kernel should", open_dialogue, nullptr, nullptr},
+    {"w", "write", "write a checkpoint with this target", open_dialogue, nullptr, nullptr},
+    {"o", "only this", "try only this target, which is faster", toggle_only, nullptr, nullptr},
+    {"z", "ties", "round ties to even, or toward zero", toggle_ties, nullptr, nullptr},
 };
 
 const BrowserView transcode_view = {.title = "Transcode",

@@ -28,5 +28,5 @@ typedef enum { PAGE_SHARDS, PAGE_HEX, PAGE_METADATA, PAGE_CONFIG, PAGE_COUNT } F
 
 void files_show(Browser *browser, FilesPage page);
 
-// Lists the checkpoints in a folder that holds several; with NULL, all that there are to choose.
+// Lists the checkpoints in a folder that holds several; with nullptr, all that there are to choose.
 void picker_show(Browser *browser, const char *folder);

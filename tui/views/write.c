@@ -65,10 +65,10 @@ static bool run(Job *job) {
                                             .ties = order->ties},
                                   .folder = settings->folder,
                                   .layout =
-                                      settings->layout ? layouts[settings->layout].text : NULL,
+                                      settings->layout ? layouts[settings->layout].text : nullptr,
                                   .exact = settings->exact};
     const WriteOutcome outcome =
-        checkpoint_write(&job->runner, &request, &(TrialSink){0}, job->result, &job->error);
+        checkpoint_write(&job->runner, &request, &(TrialSink){}, job->result, &job->error);
     free(selection.weights);
     return outcome == WRITE_DONE;
 }
@@ -245,7 +245,7 @@ static void change(Browser *browser) {
 static void open_result(Browser *browser) {
     const Source *source = &browser->session->source;
     browser_open(browser, state_of(browser)->last.folder,
-                 source->path_count == 1 ? source->paths[0] : NULL);
+                 source->path_count == 1 ? source->paths[0] : nullptr);
 }
 
 static void enter(Browser *browser) {
@@ -279,9 +279,10 @@ static bool has_written(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "write", "on the last line, write the checkpoint", start, can_start, NULL},
-    {"Enter", "change", "type the folder, or take the next choice", change, is_on_setting, NULL},
-    {"o", "open it", "open what was written, against its source", open_result, has_written, NULL},
+    {"Enter", "write", "on the last line, write the checkpoint", start, can_start, nullptr},
+    {"Enter", "change", "type the folder, or take the next choice", change, is_on_setting, nullptr},
+    {"o", "open it", "open what was written, against its source", open_result, has_written,
+     nullptr},
 };
 
 const BrowserView write_view = {.title = "Write",

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <wchar.h>
 
-enum { TEXT_LIMIT = 2048, NOTICE_COLS = 72 };
+constexpr int32_t TEXT_LIMIT = 2048;
+constexpr int32_t NOTICE_COLS = 72;
 
 // Declares `text`, and fills it from the format and arguments of the enclosing function.
 #define FORMAT_TEXT(text, format)                                                                  \
@@ -281,7 +282,7 @@ int32_t text_width(const char *text) {
 
 Label label_printf(const char *format, ...) {
     FORMAT_TEXT(text, format);
-    Label label = {0};
+    Label label = {};
     memcpy(label.text, text, strnlen(text, sizeof label.text - 1));
     return label;
 }

@@ -4,8 +4,6 @@
 #include "tui/text.h"
 #include "tui/widgets/theme.h"
 
-#define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
-
 typedef struct {
     int32_t y, x, rows, cols;
 } Area;
@@ -42,31 +40,34 @@ void pen_skip(Pen *pen, int32_t cols);
 void pen_repeat(Pen *pen, Style style, const char *glyph, int32_t count);
 
 // What does not fit ends in an ellipsis; pen_name drops the start instead.
-void pen_text(Pen *pen, Style style, const char *format, ...) PRINTF(3);
+[[gnu::format(printf, 3, 4)]] void pen_text(Pen *pen, Style style, const char *format, ...);
 void pen_name(Pen *pen, Style style, const char *name);
 void pen_inked(Pen *pen, Ink ink, const char *text);
 
 // A column of a table.
-void pen_left(Pen *pen, int32_t cols, Style style, const char *format, ...) PRINTF(4);
-void pen_right(Pen *pen, int32_t cols, Style style, const char *format, ...) PRINTF(4);
+[[gnu::format(printf, 4, 5)]] void pen_left(Pen *pen, int32_t cols, Style style, const char *format,
+                                            ...);
+[[gnu::format(printf, 4, 5)]] void pen_right(Pen *pen, int32_t cols, Style style,
+                                             const char *format, ...);
 
 // Draws "  label value" only if all of it fits.
-void pen_fact(Pen *pen, const char *label, Style style, const char *format, ...) PRINTF(4);
+[[gnu::format(printf, 4, 5)]] void pen_fact(Pen *pen, const char *label, Style style,
+                                            const char *format, ...);
 
 // Each takes lines from the top of the area. A paragraph wraps, at spaces where it can.
-void draw_paragraph(Area *area, Style style, const char *format, ...) PRINTF(3);
-void draw_heading(Area *area, const char *format, ...) PRINTF(2);
+[[gnu::format(printf, 3, 4)]] void draw_paragraph(Area *area, Style style, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void draw_heading(Area *area, const char *format, ...);
 void draw_fact(Area *area, const char *label, Style style, const char *text); // at either end
 
 // For an area that has nothing else to show.
-void draw_notice(Area area, Style style, const char *format, ...) PRINTF(3);
+[[gnu::format(printf, 3, 4)]] void draw_notice(Area area, Style style, const char *format, ...);
 
 // Clears and frames a box in the middle of the area, and returns its inside.
 Area draw_box(Area area, int32_t rows, int32_t cols, const char *title);
 
 int32_t text_width(const char *text);
 int32_t paragraph_rows(const char *text, int32_t cols);
-Label label_printf(const char *format, ...) PRINTF(1);
+[[gnu::format(printf, 1, 2)]] Label label_printf(const char *format, ...);
 
 static inline int32_t clamp_i32(int64_t value, int32_t low, int32_t high) {
     return value > high ? (high < low ? low : high) : value < low ? low : (int32_t)value;

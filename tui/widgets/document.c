@@ -4,10 +4,13 @@
 
 #include "quant/basics.h"
 
-enum { INDENT = 2, INLINE_ITEMS = 128, INLINE_TEXT = 64, LEAST_WRAP = 16 };
+constexpr int32_t INDENT = 2;
+constexpr int32_t INLINE_ITEMS = 128;
+constexpr int32_t INLINE_TEXT = 64;
+constexpr int32_t LEAST_WRAP = 16;
 
 typedef struct DocumentLine {
-    const char *key; // NULL where a value runs on
+    const char *key; // nullptr where a value runs on
     const char *text;
     int32_t length, depth; // a section's title has depth -1
     Style style;
@@ -24,7 +27,7 @@ static int32_t line_length(const char *text, int32_t cols) {
     int32_t after_space = 0;
     for (int32_t used = 0; text[length] && text[length] != '\n';) {
         uint32_t character = 0;
-        char glyph[5] = {0};
+        char glyph[5] = {};
         const int32_t size = clamp_i32(text_decode(text + length, &character), 1, 4);
         used += text_width(memcpy(glyph, text + length, (size_t)size));
         if (used > cols && length > 0)
@@ -41,7 +44,7 @@ static void add_text(Document *document, Line line) {
         line.length = line_length(line.text, cols);
         add_line(document, line);
         line.text += line.length + (line.text[line.length] == '\n');
-        line.key = NULL;
+        line.key = nullptr;
     } while (*line.text);
 }
 
@@ -57,15 +60,15 @@ static const char *scalar_text(Arena *arena, const cJSON *value) {
     return arena_printf(arena, "%.*g", is_float ? 7 : 16, number);
 }
 
-// A list of numbers and the like, as one text; NULL for anything else.
+// A list of numbers and the like, as one text; nullptr for anything else.
 static const char *inline_list(Arena *arena, const cJSON *value) {
     if (!cJSON_IsArray(value))
-        return NULL;
+        return nullptr;
     int32_t count = 0;
     for (const cJSON *item = value->child; item; item = item->next)
         if (item->child || cJSON_IsObject(item) || cJSON_IsArray(item) || ++count > INLINE_ITEMS ||
             (cJSON_IsString(item) && strlen(item->valuestring) > INLINE_TEXT))
-            return NULL;
+            return nullptr;
     const char *text = "";
     for (const cJSON *item = value->child; item; item = item->next)
         text =
@@ -95,7 +98,7 @@ static void add_members(Document *document, const cJSON *parent, int32_t depth) 
 
 static int32_t widest_key(const cJSON *parent) {
     int32_t widest = 0;
-    for (const cJSON *value = parent ? parent->child : NULL; value; value = value->next)
+    for (const cJSON *value = parent ? parent->child : nullptr; value; value = value->next)
         widest = (int32_t)max_i64(max_i64(widest, value->string ? text_width(value->string) : 4),
                                   INDENT + widest_key(value));
     return widest;
@@ -103,7 +106,7 @@ static int32_t widest_key(const cJSON *parent) {
 
 static void lay_out(Document *document, int32_t cols, const DocumentSection *sections,
                     int32_t count) {
-    const List list = document->source == sections[0].json ? document->list : (List){0};
+    const List list = document->source == sections[0].json ? document->list : (List){};
     document_free(document);
     *document = (Document){.cols = cols, .source = sections[0].json, .list = list};
     for (int32_t i = 0; i < count; i++)
@@ -144,5 +147,5 @@ bool document_draw(Document *document, Area area, const DocumentSection *section
 void document_free(Document *document) {
     free(document->lines);
     arena_free(&document->arena);
-    *document = (Document){0};
+    *document = (Document){};
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *title;
-    const cJSON *json; // an object; NULL leaves the section out
+    const cJSON *json; // an object; nullptr leaves the section out
 } DocumentSection;
 
 // Starts zeroed.

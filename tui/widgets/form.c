@@ -1,6 +1,7 @@
 #include "tui/widgets/form.h"
 
-enum { LABEL_COLS = 14, VALUE_COLS = 24 };
+constexpr int32_t LABEL_COLS = 14;
+constexpr int32_t VALUE_COLS = 24;
 
 void form_draw(List *list, Area *area, const Field *fields, int32_t count) {
     const int64_t end = list_layout(list, area_take_top(area, count), count);

@@ -5,7 +5,7 @@
 
 #include "quant/basics.h"
 
-enum { SHOWN_SUGGESTIONS = 17 };
+constexpr int32_t SHOWN_SUGGESTIONS = 17;
 
 void prompt_set(Prompt *prompt, const char *text) {
     snprintf(prompt->text, sizeof prompt->text, "%s", text);
@@ -117,7 +117,7 @@ void prompt_clear_suggestions(Prompt *prompt) {
     arena_free(&prompt->arena);
     prompt->suggestion_count = 0;
     prompt->has_choice = false;
-    prompt->list = (List){0};
+    prompt->list = (List){};
 }
 
 bool prompt_suggest(Prompt *prompt, const char *text, const char *note) {

@@ -4,7 +4,8 @@
 #include "model/support/memory.h"
 #include "tui/widgets/list.h"
 
-enum { PROMPT_LIMIT = 1024, SUGGESTION_LIMIT = 200 };
+constexpr int32_t PROMPT_LIMIT = 1024;
+constexpr int32_t SUGGESTION_LIMIT = 200;
 
 typedef struct {
     const char *text, *note;

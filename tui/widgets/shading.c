@@ -6,7 +6,8 @@
 #include "quant/basics.h"
 #include "tui/widgets/chart.h"
 
-enum { STEPS = 12, SAMPLE_LIMIT = 2048 };
+constexpr int32_t STEPS = 12;
+constexpr int32_t SAMPLE_LIMIT = 2048;
 
 static int compare_figures(const void *left, const void *right) {
     const double a = *(const double *)left;

@@ -6,15 +6,13 @@
 
 #include "quant/basics.h"
 
-enum {
-    OWN = -1,
-    DARK_TEXT = 16,
-    DEEP_GREEN = 29,
-    DAMAGE = 201,
-    DAMAGE_AMONG_REDS = 27,
-    COOL_MARKER = 51,
-    WARM_MARKER = 208
-};
+constexpr int32_t OWN = -1;
+constexpr int32_t DARK_TEXT = 16;
+constexpr int32_t DEEP_GREEN = 29;
+constexpr int32_t DAMAGE = 201;
+constexpr int32_t DAMAGE_AMONG_REDS = 27;
+constexpr int32_t COOL_MARKER = 51;
+constexpr int32_t WARM_MARKER = 208;
 
 static const struct {
     int32_t colour, on_dark, basic; // on the terminal's background, on ours, and of eight colours

@@ -2,7 +2,6 @@
 // on black and on white. Whatever sets a background sets the foreground too.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {

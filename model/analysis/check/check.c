@@ -39,7 +39,7 @@ static void check_unchanged(Checker *checker) {
     for (int64_t i = 0; i < checker->checkpoint->shard_count; i++) {
         const Shard *shard = &checker->checkpoint->shards[i];
         if (!shard->problem && shard_changed(shard))
-            report_unreadable(checker, NULL, shard, "The file has changed since it was opened");
+            report_unreadable(checker, nullptr, shard, "The file has changed since it was opened");
     }
 }
 

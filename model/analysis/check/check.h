@@ -8,7 +8,7 @@
 typedef struct {
     const Checkpoint *checkpoint;
     const Selection *selection;
-    const Pairing *pairing; // of that selection; NULL without a reference
+    const Pairing *pairing; // of that selection; nullptr without a reference
     bool quick;             // reads no values: headers, configuration and scales only
 } CheckRequest;
 

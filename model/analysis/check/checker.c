@@ -9,7 +9,7 @@ static void describe_weights(Checker *checker) {
         const Weight *weight = &checker->checkpoint->weights[i];
         const Role role = role_of(weight->name);
         int64_t family = name_table_find(&checker->families, role.pattern);
-        const Record *sibling = family < 0 ? NULL : firsts[family];
+        const Record *sibling = family < 0 ? nullptr : firsts[family];
         if (!sibling) {
             const char *pattern =
                 arena_text(&checker->patterns, role.pattern, strlen(role.pattern));
@@ -35,14 +35,14 @@ static void describe_weights(Checker *checker) {
 
 // A model may have several tables of tokens, as for speech or for images.
 static const Record *largest_embedding(const Checker *checker) {
-    const Record *largest = NULL;
+    const Record *largest = nullptr;
     EACH_RECORD (at, checker)
         if (at->name_kind == NAME_EMBEDDING && at->layer < 0 && at->weight->shape.rank == 2 &&
             at->weight->scheme && name_is_token_embedding(at->weight->name) &&
             !name_is_auxiliary(at->weight->name) &&
             (!largest || at->weight->rows > largest->weight->rows))
             largest = at;
-    return largest && largest->readable ? largest : NULL;
+    return largest && largest->readable ? largest : nullptr;
 }
 
 void checker_start(Checker *checker, const Runner *runner, const CheckRequest *request) {
@@ -91,12 +91,12 @@ Record *checker_next(const Checker *checker, const Record *after) {
     while (next < checker->record_count && !checker->records[next].selected)
         next++;
     return next < checker->record_count && !checker_cancelled(checker) ? &checker->records[next]
-                                                                       : NULL;
+                                                                       : nullptr;
 }
 
 Record *checker_record(const Checker *checker, const Weight *weight) {
     const int64_t index = weight - checker->checkpoint->weights;
-    return index < checker->record_count ? &checker->records[index] : NULL;
+    return index < checker->record_count ? &checker->records[index] : nullptr;
 }
 
 MatrixRange checker_matrices(const Checker *checker, const Record *record) {
@@ -119,8 +119,8 @@ const Tally *checker_measure(Checker *checker, Record *record, const Measurement
     if (measure_one(checker->runner, measurement, checker->tally, &error))
         return checker->tally;
     if (!checker_cancelled(checker))
-        report_unreadable(checker, record, NULL, error.message);
-    return NULL;
+        report_unreadable(checker, record, nullptr, error.message);
+    return nullptr;
 }
 
 const StatsTally *checker_stats(Checker *checker, Record *record, int64_t matrix, Facet facet) {
@@ -128,7 +128,7 @@ const StatsTally *checker_stats(Checker *checker, Record *record, int64_t matrix
                                .pass.kind = PASS_STATS};
     measurement.subject.facet = facet;
     const Tally *tally = checker_measure(checker, record, &measurement);
-    return tally ? &tally->stats : NULL;
+    return tally ? &tally->stats : nullptr;
 }
 
 bool record_is_learnt_matrix(const Record *record) {

@@ -49,7 +49,7 @@ typedef struct {
     bool selected, linear, readable;
     atomic_bool failed; // a read of it failed, or would
     uint32_t reported;  // a bit for each kind
-    uint8_t *states;    // a MatrixState for each matrix; NULL while all are sound
+    uint8_t *states;    // a MatrixState for each matrix; nullptr while all are sound
     // Left by the scans for later rules. Each is of the weight's worst matrix.
     double spread;      // about its largest magnitude over a typical one
     double level;       // more than its typical magnitude
@@ -59,7 +59,7 @@ typedef struct {
     Spot zero_scales;   // zero or negative block scales over values that are not zero
 } Record;
 
-enum { SAMPLE_VALUES = 1 << 16 };
+constexpr int32_t SAMPLE_VALUES = 1 << 16;
 
 // One thread's buffers.
 typedef struct {
@@ -78,7 +78,7 @@ typedef struct {
     int64_t record_count, family_count;
     NameTable families; // from a role's pattern to its family
     Arena patterns;
-    const Record *embedding; // the largest table of tokens, or NULL
+    const Record *embedding; // the largest table of tokens, or nullptr
     Claims claims;
     bool whole;          // every weight is selected
     bool *failed_shards; // a read of these has failed, and that has been reported
@@ -99,7 +99,7 @@ typedef struct {
 
 // A loop over the selected weights, which ends early if the check is cancelled.
 #define EACH_SELECTED(record, checker)                                                             \
-    for (Record *record = checker_next(checker, NULL); (record);                                   \
+    for (Record *record = checker_next(checker, nullptr); (record);                                \
          (record) = checker_next(checker, record))
 
 // Fills in all but the sink and the summary.
@@ -107,13 +107,13 @@ void checker_start(Checker *checker, const Runner *runner, const CheckRequest *r
 void checker_free(Checker *checker);
 bool checker_cancelled(const Checker *checker);
 Record *checker_next(const Checker *checker, const Record *after);
-Record *checker_record(const Checker *checker, const Weight *weight); // NULL if it does not show
+Record *checker_record(const Checker *checker, const Weight *weight); // nullptr if it does not show
 MatrixRange checker_matrices(const Checker *checker, const Record *record);
 
 // A rule that runs on the calling thread uses number 0.
 Scratch *checker_scratch(const Checker *checker, int32_t thread);
 
-// The tally of one measurement, valid until the next. NULL if it was cancelled or could not be
+// The tally of one measurement, valid until the next. nullptr if it was cancelled or could not be
 // read, which has then been reported.
 const Tally *checker_measure(Checker *checker, Record *record, const Measurement *measurement);
 const StatsTally *checker_stats(Checker *checker, Record *record, int64_t matrix, Facet facet);

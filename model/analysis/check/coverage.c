@@ -5,7 +5,7 @@
 
 #include "model/analysis/check/report.h"
 
-enum { LIST_TEXT = sizeof((CheckSummary){0}.tested) };
+enum { LIST_TEXT = sizeof((CheckSummary){}.tested) };
 
 static void add(char list[LIST_TEXT], bool applies, const char *item) {
     const size_t length = strlen(list);

@@ -7,7 +7,8 @@
 #include "model/support/name_table.h"
 #include "model/support/span.h"
 
-enum { KEY_TEXT = 512, NUMBER_LIMIT = 6 };
+constexpr int32_t KEY_TEXT = 512;
+constexpr int32_t NUMBER_LIMIT = 6;
 
 static const char digits[] = "0123456789";
 
@@ -105,8 +106,8 @@ static const char *subject_of(Arena *arena, const Findings *findings, const Find
 
 // Numbers the groups, worst first, and gives each finding its group's number.
 static int64_t assign_groups(const Findings *findings, int64_t *group_of) {
-    NameTable known = {0};
-    Arena keys = {0};
+    NameTable known = {};
+    Arena keys = {};
     char key[KEY_TEXT];
     for (int32_t severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
         for (int64_t i = 0; i < findings->count; i++) {
@@ -148,5 +149,5 @@ FindingGroups findings_fold(const Findings *findings) {
 
 void finding_groups_free(FindingGroups *groups) {
     arena_free(&groups->arena);
-    *groups = (FindingGroups){0};
+    *groups = (FindingGroups){};
 }

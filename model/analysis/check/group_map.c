@@ -1,6 +1,6 @@
 #include "model/analysis/check/group_map.h"
 
-enum { COLUMN_LIMIT = 1 << 20 };
+constexpr int32_t COLUMN_LIMIT = 1 << 20;
 
 // GPTQ stores its matrix as [in, out], so there the map numbers the stored rows.
 static bool numbers_rows(const Scheme *scheme) {
@@ -30,7 +30,7 @@ bool group_map_read(GroupMap *map, const Weight *weight, int64_t matrix, Error *
     const Tensor *tensor = weight->parts[PLANE_GROUPS];
     const int32_t width = plane->bits / 8;
     const int64_t offset = tensor->offset + matrix * plane->matrix_bytes;
-    map->bytes = NEW(uint8_t, weight->cols * width);
+    map->bytes = NEW(uint8_t, weight->cols *width);
     map->groups = (Fields){map->bytes, weight->cols, plane->element, width, offset, width};
     return shard_read(tensor->shard, offset, weight->cols * width, map->bytes, error);
 }

@@ -1,8 +1,6 @@
 // What the rules need to know of a name, beyond its role.
 #pragma once
 
-#include <stdbool.h>
-
 // Part of a vision or audio tower, or of what joins one to a language model.
 bool name_is_auxiliary(const char *name);
 

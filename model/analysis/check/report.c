@@ -56,8 +56,8 @@ void report(Checker *checker, Record *record, FindingKind kind, Severity severit
 
 static Record *record_named_by(const Checker *checker, const Finding *finding) {
     const Weight *weight =
-        finding->weight ? checkpoint_weight(checker->checkpoint, finding->weight) : NULL;
-    return weight ? checker_record(checker, weight) : NULL;
+        finding->weight ? checkpoint_weight(checker->checkpoint, finding->weight) : nullptr;
+    return weight ? checker_record(checker, weight) : nullptr;
 }
 
 void report_opening(Checker *checker) {
@@ -111,7 +111,7 @@ Finding at_value(const Weight *weight, int64_t flat) {
 // The first value that a spot affects, or -1.
 static int64_t first_affected(const Weight *weight, const Spot *spot) {
     int64_t flat = weight_index_of_byte(weight, spot->tensor, spot->offset);
-    GroupMap map = {0};
+    GroupMap map = {};
     Error ignored; // the scan of the map reports it
     if (flat >= 0 && spot->tensor == weight->parts[PLANE_SCALES] &&
         group_map_read(&map, weight, flat / (weight->rows * weight->cols), &ignored) && map.bytes) {

@@ -3,15 +3,16 @@
 
 #include "model/analysis/check/checker.h"
 
-// Sends a finding, unless the weight has one of that kind already. `record` is NULL for one about
-// the checkpoint or a file. The finding needs only its place and its figures.
-void report(Checker *checker, Record *record, FindingKind kind, Severity severity, Finding finding,
-            const char *format, ...) __attribute__((format(printf, 6, 7)));
+// Sends a finding, unless the weight has one of that kind already. `record` is nullptr for one
+// about the checkpoint or a file. The finding needs only its place and its figures.
+[[gnu::format(printf, 6, 7)]] void report(Checker *checker, Record *record, FindingKind kind,
+                                          Severity severity, Finding finding, const char *format,
+                                          ...);
 
 // Passes on the findings met while opening, but for those about weights that are not selected.
 void report_opening(Checker *checker);
 
-// Once for each file, which if NULL is that of the codes. A weight then counts as unchecked.
+// Once for each file, which if nullptr is that of the codes. A weight then counts as unchecked.
 void report_unreadable(Checker *checker, Record *record, const Shard *shard, const char *problem);
 
 bool record_has(const Record *record, FindingKind kind);
@@ -30,7 +31,7 @@ typedef struct {
     char text[96];
 } Clause;
 
-Clause clause_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] Clause clause_of(const char *format, ...);
 
 // "NaN", "infinite", "zero", or a few digits.
 Clause clause_value(double value);

@@ -6,7 +6,7 @@
 #include "model/support/span.h"
 #include "quant/random.h"
 
-enum { GAUSSIAN_SEED = 1 };
+constexpr int32_t GAUSSIAN_SEED = 1;
 
 bool matmul_input(const char *source, int64_t depth, Array *input, Error *error) {
     static const char one_hot[] = "one-hot:";
@@ -41,7 +41,7 @@ static const char divisor_suffix[] = "input_global_scale";
 static const Tensor *stored_scale_of(const Weight *weight) {
     static const char *const suffixes[] = {divisor_suffix, "input_scale_2", "input_scale",
                                            "activation_scale", "scale_input"};
-    const Tensor *found = NULL;
+    const Tensor *found = nullptr;
     for (int32_t i = 0; i < COUNT_OF(suffixes) && !found; i++)
         found = weight_companion(weight, suffixes[i]);
     return found;
@@ -103,7 +103,7 @@ static void encode_rows(const Encoder *encoder, Operand x, Encoded to) {
     slab_plan(&slab, &scheme, output.rect);
     slab.origin = (Position){0, 0};
     slab.bytes = (const uint8_t *)x.elements;
-    pass_add_slab(reader_workspace(reader), &pass, &slab, NULL, &output, tally);
+    pass_add_slab(reader_workspace(reader), &pass, &slab, nullptr, &output, tally);
     pass_end_band(reader_workspace(reader), tally);
     reader_destroy(reader);
 }
@@ -112,9 +112,9 @@ static MatmulOutcome quantise(const MatmulRequest *request, Activations *x, floa
                               MatmulResult *result, Error *error) {
     const Target *target = request->activations;
     const int64_t count = x->given.rows * x->given.stride;
-    RangeTally range = {0};
+    RangeTally range = {};
     kernels_best()->range(x->given.elements, count, &range);
-    Encoder encoder = target_encoder(target, request->ties, &(Scheme){0}, &range);
+    Encoder encoder = target_encoder(target, request->ties, &(Scheme){}, &range);
     if (target_needs_range(target)) {
         const MatmulOutcome outcome = choose_global(request, &encoder, result, error);
         if (outcome != MATMUL_DONE)
@@ -124,7 +124,8 @@ static MatmulOutcome quantise(const MatmulRequest *request, Activations *x, floa
     if (target_needs_range(target) || target->rule == RULE_NV)
         result->input_scale = encoder.global;
     const bool fp4 = target->element == ELEMENT_E2M1;
-    const Encoded to = {room, fp4 ? NEW(uint8_t, count) : NULL, fp4 ? room + 2 * count : NULL};
+    const Encoded to = {room, fp4 ? NEW(uint8_t, count) : nullptr,
+                        fp4 ? room + 2 * count : nullptr};
     encode_rows(&encoder, x->given, to);
     x->decoded.elements = to.values;
     if (fp4) {

@@ -23,7 +23,7 @@ static bool output_fits(const MatmulRequest *request, int64_t rows, Error *error
     if (width > (request->keep_output ? ARRAY_VALUE_LIMIT : INT64_MAX) / rows)
         return error_set(error, "the output would pass the limit of %d values; give fewer rows",
                          ARRAY_VALUE_LIMIT);
-    const Shape *against = request->against ? &request->against->shape : NULL;
+    const Shape *against = request->against ? &request->against->shape : nullptr;
     return !against || (last_extent(against) == width && shape_count(against) == rows * width) ||
            error_set(error,
                      "the product has %" PRId64 " rows of %" PRId64 ", but the output to compare "

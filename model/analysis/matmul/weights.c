@@ -23,8 +23,8 @@ static bool separate_global(WeightSource *source, const Weight *weight, int64_t 
     source->bare.scheme = &source->bare_scheme;
     if (!scheme_has(weight->scheme, PLANE_GLOBAL))
         return true;
-    source->bare_scheme.planes[PLANE_GLOBAL] = (Plane){0};
-    source->bare.parts[PLANE_GLOBAL] = NULL;
+    source->bare_scheme.planes[PLANE_GLOBAL] = (Plane){};
+    source->bare.parts[PLANE_GLOBAL] = nullptr;
     ValueTrace trace;
     Reader *reader = reader_create();
     const bool read = weight_trace(reader, weight, matrix, (Rect){0, 0, 1, 1}, &trace, error);
@@ -39,7 +39,7 @@ MatmulOutcome weight_source_open(const Runner *runner, const MatmulRequest *requ
     const Weight *weight = request->weight;
     const int64_t matrix = weight_matrices(weight, request->expert).first;
     *source = (WeightSource){
-        .view = view_of(weight, matrix), .encodes = request->weights != NULL, .global = 1};
+        .view = view_of(weight, matrix), .encodes = request->weights != nullptr, .global = 1};
     if (!view_readable(&source->view, error))
         return MATMUL_UNREADABLE;
     if (!source->encodes) {
@@ -81,10 +81,10 @@ bool weight_source_read(const WeightSource *source, Reader *reader, Rect rect, b
                         WeightChunk *chunk, Error *error) {
     if (!view_decode(reader, &source->view, rect, chunk->stored, error))
         return false;
-    const Encoded to = {chunk->decoded, packed ? chunk->codes : NULL,
-                        packed ? chunk->scales : NULL};
+    const Encoded to = {chunk->decoded, packed ? chunk->codes : nullptr,
+                        packed ? chunk->scales : nullptr};
     if (source->encodes &&
-        !view_encode(reader, &source->view, &source->encoder, rect, &to, NULL, error))
+        !view_encode(reader, &source->view, &source->encoder, rect, &to, nullptr, error))
         return false;
     if (packed && !source->encodes && !read_stored_fp4(source, reader, rect, chunk, error))
         return false;

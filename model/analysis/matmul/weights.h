@@ -4,7 +4,9 @@
 #include "model/analysis/matmul.h"
 #include "quant/kernels.h"
 
-enum { CHUNK_ROWS = 128, CHUNK_COLS = 2048, CHUNK_VALUES = CHUNK_ROWS * CHUNK_COLS };
+constexpr int32_t CHUNK_ROWS = 128;
+constexpr int32_t CHUNK_COLS = 2048;
+constexpr int32_t CHUNK_VALUES = CHUNK_ROWS * CHUNK_COLS;
 
 // It points into itself, so it must not be moved.
 typedef struct {

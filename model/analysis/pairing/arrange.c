@@ -153,7 +153,8 @@ static int64_t padding_unit(const Weight *weight) {
 }
 
 static bool is_padded(const Arranger *arranger, const Stored *large, const Stored *small) {
-    enum { VOCABULARY_UNIT = 64, MOST_SPARE_TOKENS = 1024 };
+    constexpr int32_t VOCABULARY_UNIT = 64;
+    constexpr int32_t MOST_SPARE_TOKENS = 1024;
     const int64_t unit = padding_unit(large->weight);
     if (outputs(large) == round_up(outputs(small), unit) &&
         inputs(large) == round_up(inputs(small), unit))
@@ -243,7 +244,7 @@ static bool arrange_in_fusion(Arranger *arranger, const Weight *weight, const Fu
         return shapes_differ(arranger, weight);
     const bool alternate = fused->gate_up_alternate;
     note(arranger, alternate ? APPLIED_ALTERNATING : APPLIED_FUSED, true);
-    *view = (View){0};
+    *view = (View){};
     if (!add_part(arranger, &partner, alternate ? piece : start, alternate ? 2 : 1,
                   outputs(subject), view))
         return false;
@@ -284,7 +285,8 @@ static bool arrange_from_pieces(Arranger *arranger, const Fusion *fusion, int64_
 
 bool arrange_by_convention(Arranger *arranger, int64_t matrix, View *view) {
     const Stored *subject = arranger->stored;
-    const Weight *found = *subject->name.path ? find(arranger, subject->name.path, matrix) : NULL;
+    const Weight *found =
+        *subject->name.path ? find(arranger, subject->name.path, matrix) : nullptr;
     if (found)
         return arrange_against(arranger, found, matrix, view);
     const Span module = span_last(span_less(span_of(subject->name.path), ".bias"), '.');

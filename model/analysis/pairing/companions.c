@@ -15,14 +15,14 @@ static const char *suffix_of(const Tensor *tensor) {
         if (*span_end(stem) && (span_ends_with(stem, ".") || span_ends_with(stem, "_")))
             return suffixes[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static const Tensor *companion_of(const Weight *weight, const char *suffix) {
     for (int32_t i = 1; i < weight->tensor_count; i++)
         if (suffix_of(weight->tensors[i]) == suffix)
             return weight->tensors[i];
-    return NULL;
+    return nullptr;
 }
 
 // The values of a companion that serve one matrix: its share, or all if it cannot be divided.
@@ -38,7 +38,7 @@ static Share share_of(const Tensor *tensor, int64_t matrices, int64_t matrix) {
     return (Share){tensor, matrix * (count / matrices), count / matrices};
 }
 
-enum { BATCH = 512 };
+constexpr int32_t BATCH = 512;
 
 static bool read_values(Share share, int64_t first, int64_t count, double values[BATCH]) {
     const Tensor *tensor = share.tensor;

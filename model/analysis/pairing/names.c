@@ -133,11 +133,11 @@ static const Alias aliases[] = {
 static const char *const wrappers[] = {"model",   "language_model",  "transformer", "base_model",
                                        "module",  "diffusion_model", "unet",        "llm",
                                        "thinker", "backbone",        "bert",        "roberta",
-                                       NULL};
+                                       nullptr};
 
 // Put around any module by PyTorch and PEFT.
 static const char *const shells[] = {"_orig_mod", "_fsdp_wrapped_module",
-                                     "_checkpoint_wrapped_module", "base_layer", NULL};
+                                     "_checkpoint_wrapped_module", "base_layer", nullptr};
 
 static bool starts_with_segments(const char *text, const char *segments) {
     if (*text != *segments)
@@ -149,7 +149,7 @@ static bool starts_with_segments(const char *text, const char *segments) {
 static bool has_sibling(const Checkpoint *checkpoint, Span parent, const char *sibling) {
     char name[COMMON_NAME_TEXT + 64];
     snprintf(name, sizeof name, "%.*s%s.weight", (int)parent.length, parent.text, sibling);
-    return checkpoint_weight(checkpoint, name) != NULL;
+    return checkpoint_weight(checkpoint, name) != nullptr;
 }
 
 // `before` is the part of the name that precedes the segments to look up.
@@ -160,7 +160,7 @@ static const Alias *alias_after(const Checkpoint *checkpoint, Span before, bool 
             (!alias->in || strcmp(alias->in, checkpoint_architecture(checkpoint)) == 0))
             return alias;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool append(CommonName *common, size_t *length, Span segments) {
@@ -199,7 +199,7 @@ bool common_name(const Checkpoint *checkpoint, const char *const architectures[2
             common->expert = span_number(segment);
             continue;
         }
-        const Alias *alias = is_number ? NULL : alias_after(checkpoint, before, !length);
+        const Alias *alias = is_number ? nullptr : alias_after(checkpoint, before, !length);
         if (alias) {
             at = segment.text + strlen(alias->from) + 1;
             segment = span_of(alias->to);

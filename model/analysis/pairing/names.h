@@ -3,7 +3,7 @@
 
 #include "model/checkpoint.h"
 
-enum { COMMON_NAME_TEXT = 512 };
+constexpr int32_t COMMON_NAME_TEXT = 512;
 
 typedef struct {
     char path[COMMON_NAME_TEXT]; // without wrappers, ".weight" and the expert's number

@@ -6,7 +6,7 @@
 #include "model/role.h"
 #include "model/support/span.h"
 
-enum { KEY_TEXT = COMMON_NAME_TEXT + 32 };
+constexpr int32_t KEY_TEXT = COMMON_NAME_TEXT + 32;
 
 Side side_of(const Checkpoint *checkpoint, const Checkpoint *other) {
     return (Side){
@@ -78,7 +78,7 @@ bool side_is_ambiguous(Side *side, const char *path, int64_t expert) {
 
 const Weight *side_find(Side *side, const char *path, int64_t expert) {
     const int64_t found = look_up(side, path, expert, false);
-    return found < 0 || side_is_ambiguous(side, path, expert) ? NULL
+    return found < 0 || side_is_ambiguous(side, path, expert) ? nullptr
                                                               : &side->checkpoint->weights[found];
 }
 

@@ -32,7 +32,7 @@ char *side_renamed(const Side *side, const Weight *weight);
 
 void side_describe(const Side *side, const Weight *weight, Stored *stored);
 
-// NULL if no weight has that common name, or if several have.
+// nullptr if no weight has that common name, or if several have.
 const Weight *side_find(Side *side, const char *path, int64_t expert);
 bool side_is_ambiguous(Side *side, const char *path, int64_t expert);
 

@@ -18,7 +18,7 @@ static bool is_plausible(const SuperBlockType *type, const uint8_t *block) {
 
 static void write_blocks(const SuperBlockType *type, int64_t count) {
     Random random = {type->id};
-    uint64_t words[64] = {0};
+    uint64_t words[64] = {};
     while (count > 0) {
         for (int32_t i = 0; i < ceil_div(type->bytes, 8); i++)
             words[i] = random_bits(&random);
@@ -31,7 +31,7 @@ static void write_blocks(const SuperBlockType *type, int64_t count) {
 
 int main(int argc, char **argv) {
     if (argc == 3) {
-        write_blocks(super_block_type(strtol(argv[1], NULL, 10)), strtol(argv[2], NULL, 10));
+        write_blocks(super_block_type(strtol(argv[1], nullptr, 10)), strtol(argv[2], nullptr, 10));
         return 0;
     }
     for (int32_t id = 0; id < GGML_ID_LIMIT; id++) {

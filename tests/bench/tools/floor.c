@@ -4,7 +4,7 @@
 
 #include "tests/bench/tools/tool.h"
 
-enum { CHUNK = 256 << 10 };
+constexpr int32_t CHUNK = 256 << 10;
 
 typedef struct {
     pthread_t thread;
@@ -25,22 +25,22 @@ static void *read_share(void *argument) {
         close(file);
     }
     free(buffer);
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv) {
-    const int64_t threads = argc > 2 ? strtol(argv[1], NULL, 10) : 0;
+    const int64_t threads = argc > 2 ? strtol(argv[1], nullptr, 10) : 0;
     if (threads < 1)
         errx(2, "usage: floor THREADS FILE...");
     Share *shares = NEW(Share, threads);
     for (int64_t i = 0; i < threads; i++) {
         shares[i] = (Share){.paths = argv + 2, .index = i, .count = threads};
-        if (i > 0 && pthread_create(&shares[i].thread, NULL, read_share, &shares[i]) != 0)
+        if (i > 0 && pthread_create(&shares[i].thread, nullptr, read_share, &shares[i]) != 0)
             errx(2, "could not start a thread");
     }
     read_share(&shares[0]);
     for (int64_t i = 1; i < threads; i++)
-        pthread_join(shares[i].thread, NULL);
+        pthread_join(shares[i].thread, nullptr);
     free(shares);
     return 0;
 }

@@ -9,7 +9,9 @@
 #include "quant/super_block.h"
 #include "tests/bench/tools/tool.h"
 
-enum { COLS = 4096, TASK_VALUES = 64 * COLS, ROUNDS = 3 };
+constexpr int32_t COLS = 4096;
+constexpr int32_t TASK_VALUES = 64 * COLS;
+constexpr int32_t ROUNDS = 3;
 
 typedef enum { OWN_DECODE, DECODE, STATS, COMPARE, TRIAL } Work;
 
@@ -38,9 +40,9 @@ static int64_t bytes_of(const Peer *peer, int64_t values) {
 }
 
 static void add_run(const Peer *peer, int64_t at, Moments *moments, uint32_t *keys) {
-    _Alignas(64) float values[RUN_VALUES + RUN_SLACK];
-    _Alignas(64) float source[RUN_VALUES + RUN_SLACK];
-    _Alignas(64) uint8_t encoded[2 * RUN_VALUES];
+    alignas(64) float values[RUN_VALUES + RUN_SLACK];
+    alignas(64) float source[RUN_VALUES + RUN_SLACK];
+    alignas(64) uint8_t encoded[2 * RUN_VALUES];
     if (peer->work == OWN_DECODE) {
         const Rect run = {at / COLS, at % COLS, 1, RUN_VALUES};
         peer->kernels->decode_super_block(&peer->slab, run, values, RUN_VALUES);
@@ -50,7 +52,7 @@ static void add_run(const Peer *peer, int64_t at, Moments *moments, uint32_t *ke
     if (compares)
         peer->widen(peer->bf16 + 2 * at, source, RUN_VALUES);
     if (peer->work == TRIAL)
-        peer->quantise((int)peer->type->id, source, encoded, 0, 1, RUN_VALUES, NULL);
+        peer->quantise((int)peer->type->id, source, encoded, 0, 1, RUN_VALUES, nullptr);
     peer->decode(peer->work == TRIAL ? encoded : peer->slab.bytes + bytes_of(peer, at), values,
                  RUN_VALUES);
     if (compares)
@@ -63,7 +65,7 @@ static void add_run(const Peer *peer, int64_t at, Moments *moments, uint32_t *ke
 
 static void run_task(void *context, int64_t task, int32_t thread) {
     const Peer *peer = context;
-    Moments moments = {0};
+    Moments moments = {};
     for (int64_t at = task * TASK_VALUES; at < (task + 1) * TASK_VALUES; at += RUN_VALUES)
         add_run(peer, at, &moments, peer->keys + (int64_t)thread * HISTOGRAM_KEYS);
 }
@@ -100,14 +102,14 @@ static void load_ggml(Peer *peer, const char *path) {
 int main(int argc, char **argv) {
     if (argc != 8)
         errx(2, "usage: ggml_peer LIBRARY WORK ID THREADS ROWS BLOCKS BF16");
-    Progress progress = {0};
-    const Runner runner = {.threads = (int32_t)strtol(argv[4], NULL, 10), .progress = &progress};
-    const int64_t rows = strtol(argv[5], NULL, 10);
+    Progress progress = {};
+    const Runner runner = {.threads = (int32_t)strtol(argv[4], nullptr, 10), .progress = &progress};
+    const int64_t rows = strtol(argv[5], nullptr, 10);
     Peer peer = {.work = work_named(argv[2]),
-                 .type = super_block_type(strtol(argv[3], NULL, 10)),
+                 .type = super_block_type(strtol(argv[3], nullptr, 10)),
                  .kernels = kernels_best(),
                  .bf16 = last_bytes(argv[7], 2 * rows * COLS),
-                 .keys = NEW(uint32_t, (int64_t)runner.threads * HISTOGRAM_KEYS)};
+                 .keys = NEW(uint32_t, (int64_t)runner.threads *HISTOGRAM_KEYS)};
     load_ggml(&peer, argv[1]);
     const Scheme scheme = super_block_scheme(peer.type, rows, COLS);
     slab_plan(&peer.slab, &scheme, (Rect){0, 0, rows, COLS});

@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
     int status;
     struct rusage usage;
     const double start = seconds_now();
-    if (posix_spawn(&child, argv[2], &actions, NULL, argv + 2, environ) != 0 ||
+    if (posix_spawn(&child, argv[2], &actions, nullptr, argv + 2, environ) != 0 ||
         wait4(child, &status, 0, &usage) < 0)
         errx(2, "could not run %s", argv[2]);
     printf("%d %.9f %ld\n", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),

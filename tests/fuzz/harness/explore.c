@@ -9,7 +9,10 @@
 #include "model/role.h"
 
 // Any weight is probed, however large it claims to be; only a small model is read whole.
-enum { PROBE_ROWS = 2, PROBE_COLS = 3, WEIGHTS_PROBED = 40, VALUES_READ = 1 << 15 };
+constexpr int32_t PROBE_ROWS = 2;
+constexpr int32_t PROBE_COLS = 3;
+constexpr int32_t WEIGHTS_PROBED = 40;
+constexpr int32_t VALUES_READ = 1 << 15;
 
 void require(bool holds, const char *what) {
     if (holds)
@@ -75,16 +78,15 @@ static void take_stats(void *context, const Weight *weight, const StatsTally *st
             "statistics count every value once");
 }
 
-static void take_finding(void *context, const Finding *finding) {
-    (void)context;
+static void take_finding(void *, const Finding *finding) {
     require(*finding->kind && *finding->message, "a finding has a kind and a message");
 }
 
 // The model is its own reference, and the length of a name picks the target.
 static void read_whole(const Checkpoint *checkpoint) {
-    Progress progress = {0};
+    Progress progress = {};
     const Runner runner = {.threads = 1, .progress = &progress};
-    const Selection all = checkpoint_select(checkpoint, NULL, 0, -1);
+    const Selection all = checkpoint_select(checkpoint, nullptr, 0, -1);
     Pairing *pairing = pairing_create(
         &(PairingRequest){.subject = checkpoint, .reference = checkpoint, .selection = &all});
     const Trial trial = {
@@ -93,10 +95,10 @@ static void read_whole(const Checkpoint *checkpoint) {
         .targets = {target_at((int32_t)(strlen((*all.weights)->name) % (size_t)target_count()))},
         .target_count = 1,
         .pairing = pairing};
-    stats_run(&runner, &all, FACET_VALUES, take_stats, NULL);
-    trial_run(&runner, &trial, &(TrialSink){0}, &(TrialSummary){0});
-    check_run(&runner, &(CheckRequest){checkpoint, &all, pairing, false}, take_finding, NULL,
-              &(CheckSummary){0});
+    stats_run(&runner, &all, FACET_VALUES, take_stats, nullptr);
+    trial_run(&runner, &trial, &(TrialSink){}, &(TrialSummary){});
+    check_run(&runner, &(CheckRequest){checkpoint, &all, pairing, false}, take_finding, nullptr,
+              &(CheckSummary){});
     ranges_destroy(trial.ranges);
     pairing_destroy(pairing);
     free((void *)all.weights);

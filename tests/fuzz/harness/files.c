@@ -7,7 +7,7 @@
 #include "tests/fuzz/harness/explore.h"
 #include "tests/support/testing.h"
 
-enum { FILLED_WORDS = 1 << 13 };
+constexpr int32_t FILLED_WORDS = 1 << 13;
 #define LARGEST_HOLE ((int64_t)1 << 43)
 
 const char *files_folder(void) {
@@ -33,7 +33,7 @@ FILE *files_create(const char *name) {
         if (*at == '/' || (*at == '.' && at == own))
             *at = '_';
     FILE *file = fopen(path, "ab");
-    require(file != NULL, "a scratch file can be made");
+    require(file != nullptr, "a scratch file can be made");
     free(path);
     return file;
 }

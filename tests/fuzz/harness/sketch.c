@@ -7,18 +7,19 @@
 #include "quant/basics.h"
 #include "tests/fuzz/harness/files.h"
 
-enum { LINE_LIMIT = 64, LISTED_BYTES = 1 << 14 };
+constexpr int32_t LINE_LIMIT = 64;
+constexpr int32_t LISTED_BYTES = 1 << 14;
 
 typedef struct {
-    const char *contents; // NULL for arbitrary bytes
+    const char *contents; // nullptr for arbitrary bytes
     int64_t bits, bytes;
 } Data;
 
-// Cuts the text at the separator, and returns what follows it, or NULL.
+// Cuts the text at the separator, and returns what follows it, or nullptr.
 static char *cut(char *text, const char *separator) {
     char *found = strstr(text, separator);
     if (!found)
-        return NULL;
+        return nullptr;
     *found = '\0';
     return found + strlen(separator);
 }
@@ -28,7 +29,7 @@ static Data describe(FILE *header, char *line, int64_t offset) {
     Data data = {.contents = cut(line, " = ")};
     const char *name = strsep(&line, " ");
     const char *dtype = line ? strsep(&line, " ") : "U8";
-    const int64_t stated = strtoll(dtype + strcspn(dtype, "0123456789"), NULL, 10);
+    const int64_t stated = strtoll(dtype + strcspn(dtype, "0123456789"), nullptr, 10);
     data.bits = stated > 0 && stated <= 64 ? stated : 8;
     double values = 1;
     fprintf(header, "\"%s\":{\"dtype\":\"%s\",\"shape\":[", name, dtype);
@@ -36,7 +37,7 @@ static Data describe(FILE *header, char *line, int64_t offset) {
         fprintf(header, "%.0f", values = (double)strlen(data.contents));
     while (line) {
         const char *extent = strsep(&line, " ");
-        values *= fabs((double)strtoll(extent, NULL, 10));
+        values *= fabs((double)strtoll(extent, nullptr, 10));
         fprintf(header, "%s%s", extent, line ? "," : "");
     }
     data.bytes = (int64_t)fmin(values * (double)data.bits / 8, 0x1p50);
@@ -52,7 +53,7 @@ static void write_data(FILE *file, Data data) {
     } else {
         const char *next = data.contents;
         for (int64_t done = 0; done < data.bytes; done += data.bits / 8) {
-            char *end = NULL;
+            char *end = nullptr;
             const int64_t value = strtoll(next, &end, 0);
             fwrite(&value, 1, (size_t)data.bits / 8, file);
             next = *end == ' ' ? end : data.contents;
@@ -64,7 +65,7 @@ static void write_safetensors(FILE *file, char *lines) {
     Data tensors[LINE_LIMIT];
     int32_t count = 0;
     int64_t offset = 0;
-    char *text = NULL;
+    char *text = nullptr;
     size_t length = 0;
     FILE *header = memory_granted(open_memstream(&text, &length));
     fputs("{\"__metadata__\":", header);
@@ -84,7 +85,7 @@ static void write_safetensors(FILE *file, char *lines) {
 }
 
 void sketch_write(char *text) {
-    for (char *section = cut(text, "== "), *next = NULL; section; section = next) {
+    for (char *section = cut(text, "== "), *next = nullptr; section; section = next) {
         next = cut(section, "\n== ");
         const char *name = strsep(&section, "\n");
         FILE *file = files_create(name);

@@ -6,7 +6,7 @@
 #include "tests/fuzz/harness/files.h"
 #include "tests/fuzz/harness/sketch.h"
 
-// Opens the scratch folder, or one file in it. NULL if there is nothing to open.
+// Opens the scratch folder, or one file in it. nullptr if there is nothing to open.
 static Checkpoint *open_input(const char *name) {
     char *path = memory_printf("%s/%s", files_folder(), name);
     Error error;
@@ -76,10 +76,9 @@ static void multiply_by(const Array *array) {
                                    .input = array,
                                    .activations = target_named("nvfp4"),
                                    .against = array};
-    Progress progress = {0};
+    Progress progress = {};
     Error error;
-    matmul_run(&(Runner){.threads = 1, .progress = &progress}, &request, &(MatmulResult){0},
-               &error);
+    matmul_run(&(Runner){.threads = 1, .progress = &progress}, &request, &(MatmulResult){}, &error);
     checkpoint_close(checkpoint);
 }
 
@@ -91,7 +90,7 @@ static int64_t run_npy(Input input) {
     files_pad(file, is_bare_header(input) ? 4096 : 0);
     fclose(file);
     char *path = memory_printf("%s/x.npy", files_folder());
-    Array array = {0};
+    Array array = {};
     Error error;
     const bool read = npy_read(path, &array, &error);
     if (read && input.passes)
@@ -110,5 +109,5 @@ const FuzzTarget *fuzz_target(const char *name) {
     for (int32_t i = 0; i < COUNT_OF(targets); i++)
         if (same_text(targets[i].name, name))
             return &targets[i];
-    return NULL;
+    return nullptr;
 }

@@ -1,7 +1,6 @@
 // One fuzz target for each parser. Its name is also that of its folder in corpus/.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,5 +16,5 @@ typedef struct {
     int64_t (*run)(Input input);
 } FuzzTarget;
 
-// NULL if there is none.
+// nullptr if there is none.
 const FuzzTarget *fuzz_target(const char *name);

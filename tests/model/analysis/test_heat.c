@@ -6,7 +6,10 @@
 #include "tests/support/models.h"
 #include "tests/support/testing.h"
 
-enum { ROWS = 300, COLS = 2500, CELL_ROWS = 7, CELL_COLS = 11 };
+constexpr int32_t ROWS = 300;
+constexpr int32_t COLS = 2500;
+constexpr int32_t CELL_ROWS = 7;
+constexpr int32_t CELL_COLS = 11;
 
 static float values[ROWS * COLS], references[ROWS * COLS];
 static HeatCell grid[CELL_ROWS][CELL_COLS];
@@ -19,14 +22,14 @@ static void add(void *context, Position first, const HeatCell *cells, int64_t co
 }
 
 static Checkpoint *model_of(const float *floats, const char *folder) {
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "w.weight", "F32", SHAPE(ROWS, COLS), floats);
-    return open_model(&file, folder, NULL);
+    return open_model(&file, folder, nullptr);
 }
 
 static void fill_grid(Subject subject, Partition rows, Partition cols) {
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    Progress progress = {0};
+    Progress progress = {};
     Error error;
     memset(grid, 0, sizeof grid);
     const Heat heat = {
@@ -49,7 +52,7 @@ TEST(a_window_that_cuts_across_tiles_counts_each_value_once) {
               (Partition){130, 2301, CELL_COLS});
     for (int64_t y = 0; y < CELL_ROWS; y++) {
         for (int64_t x = 0; x < CELL_COLS; x++) {
-            HeatCell sum = {0};
+            HeatCell sum = {};
             for (int64_t row = 61 + 230 * y / 7; row < 61 + 230 * (y + 1) / 7; row++) {
                 for (int64_t col = 130 + 2301 * x / 11; col < 130 + 2301 * (x + 1) / 11; col++) {
                     const double wanted = references[row * COLS + col];
@@ -92,5 +95,5 @@ int main(void) {
         cmocka_unit_test(a_nan_spoils_only_its_cell_and_the_largest_floats_spoil_none),
         cmocka_unit_test(the_longest_stretch_is_divided_without_overflow),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,11 @@
 #include "tests/support/program.h"
 
 enum { VALUE_U16 = 2, VALUE_U32 = 4, VALUE_I32 = 5, VALUE_STRING = 8, VALUE_ARRAY, VALUE_U64 };
-enum { TYPE_F32 = 0, TYPE_Q8_0 = 8, TYPE_NVFP4 = 40, TYPE_FP8 = 43, TYPE_OF_A_FORK = 140 };
+constexpr int32_t TYPE_F32 = 0;
+constexpr int32_t TYPE_Q8_0 = 8;
+constexpr int32_t TYPE_NVFP4 = 40;
+constexpr int32_t TYPE_FP8 = 43;
+constexpr int32_t TYPE_OF_A_FORK = 140;
 
 typedef struct {
     uint8_t bytes[8192];
@@ -206,5 +210,5 @@ int main(void) {
         cmocka_unit_test(diffusion_weights_get_their_shapes_back),
         cmocka_unit_test(a_split_misses_its_siblings_by_name_or_by_count),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -48,9 +48,9 @@ TEST(every_dtype_decodes) {
         {"F4", 0x1f, -6},
     };
     for (int32_t i = 0; i < COUNT_OF(cases); i++) {
-        Builder file = {0};
+        Builder file = {};
         builder_add(&file, "t", cases[i].dtype, SHAPE(4, 1), (uint64_t[4]){cases[i].code});
-        Checkpoint *checkpoint = open_built(&file, "dtype", NULL);
+        Checkpoint *checkpoint = open_built(&file, "dtype", nullptr);
         float *values = decode_weight(checkpoint->weights);
         assert_int_equal(strcasecmp(checkpoint->weights->format, cases[i].dtype), 0);
         assert_near(values[0], cases[i].value, 0);
@@ -162,5 +162,5 @@ int main(void) {
         cmocka_unit_test(a_truncation_gives_the_shortfall_and_the_weights_lost),
         cmocka_unit_test(a_file_that_is_something_else_says_what),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

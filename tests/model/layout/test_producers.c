@@ -56,5 +56,5 @@ int main(void) {
         cmocka_unit_test(every_weight_decodes_as_its_producer_does),
         cmocka_unit_test(any_gguf_split_opens_the_whole_model),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

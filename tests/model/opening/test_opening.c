@@ -25,7 +25,7 @@ static const char *path_of(const char *name) {
 }
 
 static void write_shard(const char *name, const char *tensors) {
-    Builder file = {0};
+    Builder file = {};
     builder_list(&file, tensors);
     builder_write(&file, inside(name));
 }
@@ -157,9 +157,9 @@ TEST(a_broken_side_file_hides_no_weights) {
 }
 
 TEST(a_stored_name_selects_its_weight_or_plain_numbers) {
-    Builder file = {0};
+    Builder file = {};
     builder_list(&file, "m.up_blocks U8 2x4x2x16, m.up_scales U8 2x4x2, m.norm.weight F32 4");
-    Checkpoint *checkpoint = open_built(&file, "names", NULL);
+    Checkpoint *checkpoint = open_built(&file, "names", nullptr);
     Error error;
     assert_string_equal(checkpoint_resolve(checkpoint, "m.up_blocks", &error)->name, "m.up");
     assert_string_equal(checkpoint_resolve(checkpoint, "m.up_scales", &error)->format, "u8");
@@ -182,5 +182,5 @@ int main(void) {
         cmocka_unit_test(a_broken_side_file_hides_no_weights),
         cmocka_unit_test(a_stored_name_selects_its_weight_or_plain_numbers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,14 +4,14 @@
 
 TEST(a_member_is_removed_wherever_it_stands) {
     static const char *const cases[][3] = {
-        {"{\"k\": 1}", NULL, "{}"},
-        {"{\"k\": {\"a\": [1, {}]}, \"b\": 2.0}", NULL, "{ \"b\": 2.0}"},
-        {"{\"a\": \"\\\"k\\\": },\", \"k\": \"}\\\\\"\n}", NULL, "{\"a\": \"\\\"k\\\": },\"\n}"},
-        {"{\"a\": 1, \"k\": NaN, \"b\": 2}", NULL, "{\"a\": 1, \"b\": 2}"},
-        {"{\"a\": {\"k\": 1}, \"kk\": 2}", NULL, "{\"a\": {\"k\": 1}, \"kk\": 2}"},
+        {"{\"k\": 1}", nullptr, "{}"},
+        {"{\"k\": {\"a\": [1, {}]}, \"b\": 2.0}", nullptr, "{ \"b\": 2.0}"},
+        {"{\"a\": \"\\\"k\\\": },\", \"k\": \"}\\\\\"\n}", nullptr, "{\"a\": \"\\\"k\\\": },\"\n}"},
+        {"{\"a\": 1, \"k\": NaN, \"b\": 2}", nullptr, "{\"a\": 1, \"b\": 2}"},
+        {"{\"a\": {\"k\": 1}, \"kk\": 2}", nullptr, "{\"a\": {\"k\": 1}, \"kk\": 2}"},
         {"{\"k\": 0, \"a\": {\"k\": 1}}", "a", "{\"k\": 0, \"a\": {}}"},
         {"{\"a\": null, \"k\": 1}", "a", "{\"a\": null, \"k\": 1}"},
-        {"{\"k", NULL, "{\"k"},
+        {"{\"k", nullptr, "{\"k"},
     };
     for (int32_t i = 0; i < COUNT_OF(cases); i++) {
         char *document = memory_printf("%s", cases[i][0]);
@@ -38,5 +38,5 @@ int main(void) {
         cmocka_unit_test(a_member_is_removed_wherever_it_stands),
         cmocka_unit_test(a_member_is_appended),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

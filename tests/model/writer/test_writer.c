@@ -36,7 +36,7 @@ static void choose_folder(Job *job) {
 static WriteOutcome run(const Checkpoint *source, Job *job) {
     if (!job->folder)
         choose_folder(job);
-    Selection selection = checkpoint_select(source, &job->glob, job->glob != NULL, -1);
+    Selection selection = checkpoint_select(source, &job->glob, job->glob != nullptr, -1);
     const int64_t all = selection.count;
     for (int64_t i = selection.count = 0; i < all; i++)
         if (job->glob || weight_is_linear(selection.weights[i]))
@@ -44,21 +44,21 @@ static WriteOutcome run(const Checkpoint *source, Job *job) {
     Pairing *pairing =
         job->reference
             ? pairing_create(&(PairingRequest){source, job->reference, .selection = &selection})
-            : NULL;
+            : nullptr;
     const WriteRequest request = {
         source,
         {ranges_create(source), &selection, {target_named(job->target)}, 1, .pairing = pairing},
         job->folder,
         job->layout,
         job->exact};
-    Progress progress = {0};
+    Progress progress = {};
     const Runner runner = {.threads = job->threads ? job->threads : 2, .progress = &progress};
     job->sink.context = &progress;
     const WriteOutcome outcome =
         checkpoint_write(&runner, &request, &job->sink, &job->report, &job->error);
     if (outcome == WRITE_DONE) {
         assert_int_equal(progress.done, progress.total);
-        assert_true(trial_run(&runner, &request.trial, &(TrialSink){0}, &job->trial));
+        assert_true(trial_run(&runner, &request.trial, &(TrialSink){}, &job->trial));
     }
     ranges_destroy(request.trial.ranges);
     pairing_destroy(pairing);
@@ -89,7 +89,7 @@ static Checkpoint *written(const Checkpoint *source, Job *job) {
     Checkpoint *result = open_checkpoint(job->folder);
     for (int64_t i = 0; i < result->findings.count; i++)
         fail_msg("%s", result->findings.items[i].message);
-    const Comparison comparison = compare_models(result, source, NULL, NULL);
+    const Comparison comparison = compare_models(result, source, nullptr, nullptr);
     const ErrorSums *read = &comparison.summary.total.sums;
     const ErrorSums *reported = &job->report.summary.total.targets[0].error.tally.sums;
     assert_int_equal(comparison.summary.verdict, job->report.summary.verdict);
@@ -127,7 +127,7 @@ static const char *file_text(const char *folder, const char *name) {
     char contents[1000] = "";
     FILE *file = fopen(text("%s/%s", folder, name), "r");
     if (!file)
-        return NULL;
+        return nullptr;
     contents[fread(contents, 1, sizeof contents - 1, file)] = '\0';
     fclose(file);
     return text("%s", contents);
@@ -137,7 +137,7 @@ static const char *file_text(const char *folder, const char *name) {
 
 // Two shards, ragged against blocks of 128, with one matrix of several bands.
 static Checkpoint *dense_model(const char *folder) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "model.embed_tokens.weight", "BF16", SHAPE(40, 160), 1, 1);
     builder_gaussian(&file, LAYER "input_layernorm.weight", "F32", SHAPE(160), 1, 2);
     builder_gaussian(&file, LAYER "mlp.gate_proj.weight", "BF16", SHAPE(200, 160), 0.02F, 3);
@@ -156,7 +156,7 @@ TEST(every_target_reads_back_with_the_figures_of_its_trial) {
         "fp8",   "fp8:channel",         "fp8:block"};
     Checkpoint *source = dense_model("targets");
     for (int32_t i = 0; i < 2 * COUNT_OF(targets); i++) {
-        Job job = {.target = targets[i / 2], .layout = i % 2 ? "compressed-tensors" : NULL};
+        Job job = {.target = targets[i / 2], .layout = i % 2 ? "compressed-tensors" : nullptr};
         Checkpoint *result = written(source, &job);
         const Weight *weight = checkpoint_weight(result, LAYER "mlp.down_proj.weight");
         assert_string_equal(weight->format, target_named(job.target)->format);
@@ -174,9 +174,9 @@ TEST(every_target_reads_back_with_the_figures_of_its_trial) {
 TEST(bytes_are_those_that_the_format_defines) {
     // Amax is 6 x 448, so the global scale is 1; the blocks' scales are 448 and 2.
     const float values[32] = {2688, -224, 448, 0, [16] = 12, 3, -8, 1};
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "w", "F32", SHAPE(1, 32), values);
-    Checkpoint *source = open_model(&file, "known", NULL);
+    Checkpoint *source = open_model(&file, "known", nullptr);
     Checkpoint *result = written(source, &(Job){.target = "nvfp4", .exact = true});
     const uint8_t expected[22] = {0,    0,           0x80, 0x3f,        0x97,
                                   0x02, [12] = 0x37, 0x1e, [20] = 0x7e, 0x40};
@@ -217,7 +217,7 @@ TEST(threads_change_nothing_and_a_reference_is_measured) {
     Job jobs[] = {{.target = "nvfp4", .threads = 1, .reference = plain},
                   {.target = "nvfp4", .threads = 7, .reference = plain}};
     Checkpoint *results[] = {written(source, &jobs[0]), written(source, &jobs[1])};
-    const Comparison comparison = compare_models(results[0], results[1], NULL, NULL);
+    const Comparison comparison = compare_models(results[0], results[1], nullptr, nullptr);
     assert_int_equal(comparison.summary.verdict, VERDICT_LOSSLESS);
     const TrialResult *own = &jobs[0].report.summary.total;
     assert_true(own->targets[0].after.sums.dd ==
@@ -236,7 +236,7 @@ TEST(threads_change_nothing_and_a_reference_is_measured) {
 #define EXPERTS LAYER "mlp.experts."
 
 TEST(stacks_become_separate_experts) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, EXPERTS "gate_up_proj", "BF16", SHAPE(3, 256, 96), 0.02F, 1);
     builder_gaussian(&file, EXPERTS "down_proj", "BF16", SHAPE(3, 96, 128), 0.02F, 2);
     Checkpoint *source = open_model(&file, "stacks", "{\"model_type\": \"qwen3_5_moe\"}");
@@ -251,7 +251,7 @@ TEST(stacks_become_separate_experts) {
 
 TEST(input_major_stacks_are_blocked_along_their_inputs) {
     static const char *const targets[] = {"nvfp4", "mxfp4", "fp8", "fp8:channel", "fp8:block"};
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, EXPERTS "gate_up_proj", "BF16", SHAPE(2, 160, 320), 0.02F, 1);
     builder_gaussian(&file, EXPERTS "down_proj", "BF16", SHAPE(2, 160, 160), 0.02F, 2);
     Checkpoint *source = open_model(&file, "input-major", "{\"model_type\": \"gpt_oss\"}");
@@ -268,13 +268,13 @@ TEST(input_major_stacks_are_blocked_along_their_inputs) {
 
 static void add_exponents(Builder *file, const char *name, const char *dtype, Shape shape,
                           int32_t span) {
-    uint8_t *scales = builder_add(file, name, dtype, shape, NULL);
+    uint8_t *scales = builder_add(file, name, dtype, shape, nullptr);
     for (int64_t i = 0; i < shape_count(&shape); i++)
         scales[i] = (uint8_t)(125 - i % (span + 1));
 }
 
 TEST(gpt_oss_keeps_its_layout_or_goes_exactly_to_nvfp4) {
-    Builder file = {0};
+    Builder file = {};
     // Large enough that an input-major matrix is written in several bands.
     builder_random(&file, EXPERTS "gate_up_proj_blocks", "U8", SHAPE(1, 4400, 64, 16), 1);
     add_exponents(&file, EXPERTS "gate_up_proj_scales", "U8", SHAPE(1, 4400, 64), 6);
@@ -299,10 +299,10 @@ TEST(gpt_oss_keeps_its_layout_or_goes_exactly_to_nvfp4) {
 }
 
 TEST(gpt_oss_as_first_released_is_converted_too) {
-    Builder file = {0};
+    Builder file = {};
     builder_random(&file, "block.0.mlp.mlp1_weight.blocks", "U8", SHAPE(2, 8, 3, 16), 1);
     add_exponents(&file, "block.0.mlp.mlp1_weight.scales", "U8", SHAPE(2, 8, 3), 6);
-    Checkpoint *source = open_model(&file, "first-release", NULL);
+    Checkpoint *source = open_model(&file, "first-release", nullptr);
     checkpoint_close(written(source, &(Job){"nvfp4", .exact = true}));
     Checkpoint *result = written(source, &(Job){"mxfp4:noclip", .exact = true});
     assert_stored(result, "block.0.mlp.mlp1_weight.scales", "U8", SHAPE(2, 8, 3));
@@ -317,7 +317,7 @@ static void add_fp8(Builder *file, const char *name, Shape shape) {
 }
 
 static Checkpoint *deepseek_model(const char *folder, int32_t span) {
-    Builder file = {0};
+    Builder file = {};
     for (int32_t i = 0; i < 6; i++) {
         const char *module = text("layers.0.ffn.experts.%d.w%d", i / 3, i % 3 + 1);
         builder_random(&file, text("%s.weight", module), "I8", SHAPE(32, 32), (uint64_t)i);
@@ -361,7 +361,7 @@ TEST(an_inexact_result_is_measured_but_not_kept) {
 }
 
 TEST(block_fp8_keeps_its_layout) {
-    Builder file = {0};
+    Builder file = {};
     add_fp8(&file, "a.weight", SHAPE(130, 160));
     builder_floats(&file, "a.weight_scale_inv", "F32", SHAPE(2, 2), (float[]){1, 2, 3, 4});
     builder_gaussian(&file, "b.weight", "BF16", SHAPE(130, 160), 1, 1);
@@ -404,17 +404,17 @@ TEST(requests_that_cannot_be_met_are_refused) {
     assert_int_equal(entries_in(taken.folder), 0);
     checkpoint_close(source);
 
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "w.weight", "BF16", SHAPE(4, 48), 1, 1);
-    source = open_model(&file, "ragged", NULL);
+    source = open_model(&file, "ragged", nullptr);
     assert_not_written(source, (Job){.target = "mxfp4"}, WRITE_REFUSED, "blocks of 32");
     checkpoint_close(source);
 }
 
 TEST(a_damaged_source_is_not_converted) {
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "w.weight", "F32", SHAPE(2, 32), (float[64]){1, [63] = NAN});
-    Checkpoint *source = open_model(&file, "nan", NULL);
+    Checkpoint *source = open_model(&file, "nan", nullptr);
     assert_not_written(source, (Job){.target = "mxfp4"}, WRITE_BAD_SOURCE, "NaN");
     assert_not_written(source, (Job){"nvfp4", .layout = "compressed-tensors"}, WRITE_BAD_SOURCE,
                        "NaN");
@@ -515,5 +515,5 @@ int main(void) {
         cmocka_unit_test(a_failed_write_leaves_nothing),
         cmocka_unit_test(a_killed_write_leaves_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

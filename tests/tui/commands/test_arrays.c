@@ -9,7 +9,9 @@
 #include "tests/support/testing.h"
 
 // Past one patch of the product in each direction, and ragged against every block.
-enum { OUTPUTS = 131, INPUTS = 2090, WIDE = (1 << 21) + 5 };
+constexpr int32_t OUTPUTS = 131;
+constexpr int32_t INPUTS = 2090;
+constexpr int32_t WIDE = (1 << 21) + 5;
 
 static float weights[OUTPUTS * INPUTS];
 
@@ -36,7 +38,8 @@ static void add_counting(Builder *file, const char *name, Shape shape) {
 // Every code is 1.0 but the second of each row, which is -6; the scales are 2 and then 0.5.
 static void add_fp4(Builder *file, const char *module, const char *const names[3], float global,
                     float input_scale) {
-    uint8_t *codes = builder_add(file, text("%s.%s", module, names[0]), "U8", SHAPE(1, 16), NULL);
+    uint8_t *codes =
+        builder_add(file, text("%s.%s", module, names[0]), "U8", SHAPE(1, 16), nullptr);
     memset(codes, 0x22, 16);
     codes[0] = 0xf2;
     builder_add(file, text("%s.weight_scale", module), "F8_E4M3", SHAPE(1, 2),
@@ -45,12 +48,11 @@ static void add_fp4(Builder *file, const char *module, const char *const names[3
     builder_floats(file, text("%s.%s", module, names[2]), "F32", SHAPE(1), &input_scale);
 }
 
-static int prepare(void **state) {
-    (void)state;
+static int prepare(void **) {
     Random random = {1};
     for (int32_t i = 0; i < COUNT_OF(weights); i++)
         weights[i] = 0.02F * random_gaussian(&random);
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, "w", "F32", SHAPE(OUTPUTS, INPUTS), weights);
     add_counting(&file, "mlp.experts.up_proj", SHAPE(3, 4, 5));
     add_counting(&file, "wide", SHAPE(2, WIDE));
@@ -181,7 +183,7 @@ TEST(the_stored_input_scale_is_used_as_a_runtime_would) {
 }
 
 static float *through(const char *target, const float *values, int64_t rows, int64_t cols) {
-    const Encoded encoded = {NEW(float, rows *cols), NEW(uint8_t, rows * cols),
+    const Encoded encoded = {NEW(float, rows *cols), NEW(uint8_t, rows *cols),
                              NEW(float, rows *cols)};
     oracle_encode(target_named(target), TIES_EVEN, values, rows, cols, &encoded);
     free(encoded.codes);
@@ -203,7 +205,7 @@ static void write_product(const char *name, const float *x, int64_t rows, const 
 }
 
 TEST(products_equal_those_of_operands_encoded_by_search) {
-    enum { ROWS = 7 };
+    constexpr int32_t ROWS = 7;
     static const char *const targets[][2] = {
         {"nvfp4", "nvfp4"}, {"mxfp4:ocp", "nvfp4"}, {"mxfp4:noclip", "mxfp4:ocp"}, {"int8", "fp8"}};
     static float x[ROWS * INPUTS];
@@ -234,7 +236,7 @@ TEST(products_equal_those_of_operands_encoded_by_search) {
 }
 
 TEST(many_rows_keep_their_places) {
-    enum { ROWS = 1100 };
+    constexpr int32_t ROWS = 1100;
     static float x[ROWS][5];
     static float y[ROWS][4];
     for (int32_t row = 0; row < ROWS; row++) {
@@ -262,5 +264,5 @@ int main(void) {
         cmocka_unit_test(products_equal_those_of_operands_encoded_by_search),
         cmocka_unit_test(many_rows_keep_their_places),
     };
-    return cmocka_run_group_tests(tests, prepare, NULL);
+    return cmocka_run_group_tests(tests, prepare, nullptr);
 }

@@ -15,10 +15,10 @@ static float down_value(int32_t flat) {
 }
 
 static void write_packed(const char *folder, float input_scale) {
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, DOWN "_scale_2", "F32", SCALAR, &(float){0.25F});
     builder_floats(&file, "model.layers.0.mlp.down_proj.input_scale", "F32", SCALAR, &input_scale);
-    uint8_t *codes = builder_add(&file, DOWN, "U8", SHAPE(2, 16), NULL);
+    uint8_t *codes = builder_add(&file, DOWN, "U8", SHAPE(2, 16), nullptr);
     for (int32_t i = 0; i < 32; i++)
         codes[i] = (uint8_t)(0x10 + 0x22 * (i % 8));
     builder_add(&file, DOWN "_scale", "F8_E4M3", SHAPE(2, 2), (uint8_t[]){0x38, 0x40, 0x48, 0x50});
@@ -29,7 +29,7 @@ static void write_plain(const char *folder, const char *name, int32_t changed, f
     float values[64];
     for (int32_t i = 0; i < 64; i++)
         values[i] = i == changed ? to : down_value(i);
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, name, "F32", SHAPE(2, 32), values);
     builder_write(&file, text("%s/model.safetensors", folder));
 }
@@ -39,15 +39,14 @@ static void write_experts(const char *folder, bool bad, bool with_norm) {
     float values[100 * 2 * 16];
     for (int32_t i = 0; i < COUNT_OF(values); i++)
         values[i] = bad && i / 32 == 7 ? 3 : 1;
-    Builder file = {0};
+    Builder file = {};
     builder_floats(&file, STACK, "BF16", SHAPE(100, 2, 16), values);
     if (with_norm)
         builder_floats(&file, "model.norm.weight", "F32", SHAPE(4), (float[]){1, 0, NAN, 5});
     builder_write(&file, text("%s/model.safetensors", folder));
 }
 
-static int prepare(void **state) {
-    (void)state;
+static int prepare(void **) {
     write_packed("packed", 0.5F);
     write_packed("recalibrated", 0.75F);
     write_plain("plain", DOWN, -1, 0);
@@ -250,8 +249,8 @@ TEST(transcode_measures_each_target_and_what_it_adds) {
 
 TEST(the_exact_route_says_when_it_rounds_again) {
     for (int32_t span = 17; span <= 18; span++) {
-        Builder file = {0};
-        memset(builder_add(&file, "w.weight", "U8", SHAPE(1, 32), NULL), 0x11, 32); // all 0.5
+        Builder file = {};
+        memset(builder_add(&file, "w.weight", "U8", SHAPE(1, 32), nullptr), 0x11, 32); // all 0.5
         builder_add(&file, "w.scale", "F8_E8M0", SHAPE(1, 2),
                     (uint8_t[]){127, (uint8_t)(127 - span)});
         const char *path = builder_write(&file, text("span-%d.safetensors", span));
@@ -314,7 +313,7 @@ TEST(tables_fit_the_terminal_and_a_pipe_gets_every_column) {
                                            "matmul --help"};
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
         const char *screen = on_terminal(80, commands[i]);
-        const long width = strtol(shell("wc -L < screen").out, NULL, 10);
+        const long width = strtol(shell("wc -L < screen").out, nullptr, 10);
         if (width < 20 || width > 80)
             fail_msg("%s is %ld wide:\n%s", commands[i], width, screen);
     }
@@ -342,5 +341,5 @@ int main(void) {
         cmocka_unit_test(names_stay_text_and_a_closed_pipe_is_quiet),
         cmocka_unit_test(tables_fit_the_terminal_and_a_pipe_gets_every_column),
     };
-    return cmocka_run_group_tests(tests, prepare, NULL);
+    return cmocka_run_group_tests(tests, prepare, nullptr);
 }

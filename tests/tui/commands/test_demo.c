@@ -3,8 +3,7 @@
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 
-static int prepare(void **state) {
-    (void)state;
+static int prepare(void **) {
     return chdir(scratch_path("")) || quantscope("demo", "d", "--threads", "1").status;
 }
 
@@ -48,5 +47,5 @@ int main(void) {
         cmocka_unit_test(the_manuals_lossless_conversion_is_proved),
         cmocka_unit_test(without_a_terminal_it_lists_and_cleans_up),
     };
-    return cmocka_run_group_tests(tests, prepare, NULL);
+    return cmocka_run_group_tests(tests, prepare, nullptr);
 }

@@ -13,7 +13,7 @@ static const char *decimal(double value) {
 }
 
 static void assert_round_trip(double value) {
-    const double read = strtod(decimal(value), NULL);
+    const double read = strtod(decimal(value), nullptr);
     assert_memory_equal(&read, &value, sizeof value);
 }
 
@@ -61,11 +61,11 @@ static void assert_document(void (*fill)(Emitter *json), const char *expected) {
 
 static void fill_numbers(Emitter *json) {
     emit_array(json, "n");
-    emit_integer(json, NULL, INT64_MIN);
-    emit_integer(json, NULL, 9007199254740993);
-    emit_unsigned(json, NULL, UINT64_MAX);
-    emit_number(json, NULL, NAN);
-    emit_number(json, NULL, -INFINITY);
+    emit_integer(json, nullptr, INT64_MIN);
+    emit_integer(json, nullptr, 9007199254740993);
+    emit_unsigned(json, nullptr, UINT64_MAX);
+    emit_number(json, nullptr, NAN);
+    emit_number(json, nullptr, -INFINITY);
 }
 
 TEST(integers_are_exact_and_what_is_not_finite_is_null) {
@@ -77,7 +77,7 @@ static void fill_names(Emitter *json) {
     emit_array(json, "weights");
     const char *const names[] = {"a\"\\\033\x7f", "权\xff\xc2\x9b\xed\xa0\x80"};
     for (int32_t i = 0; i < COUNT_OF(names); i++) {
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "name", names[i]);
         emit_close(json);
     }
@@ -97,5 +97,5 @@ int main(void) {
         cmocka_unit_test(integers_are_exact_and_what_is_not_finite_is_null),
         cmocka_unit_test(any_name_gives_valid_utf8_on_a_line_of_its_own),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

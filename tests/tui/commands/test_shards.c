@@ -7,14 +7,14 @@
 
 // A layer's k and v lie in the shard after its q, and a weight's scale in the one after its codes.
 static void write_model(const char *folder, bool quantised) {
-    Builder file = {0};
+    Builder file = {};
     builder_gaussian(&file, "embed_tokens.weight", "BF16", SHAPE(50, 64), 1, 1);
     builder_write(&file, text("%s/0.safetensors", folder));
     for (int32_t layer = 9; layer <= 10; layer++)
         builder_gaussian(&file, text("layers.%d.q_proj.weight", layer), "BF16", SHAPE(700, 1000),
                          0.02F, (uint64_t)layer + quantised);
-    builder_add(&file, "layers.2.up.weight", quantised ? "F8_E4M3" : "F32", SHAPE(8, 32), NULL)[3] =
-        0x38;
+    builder_add(&file, "layers.2.up.weight", quantised ? "F8_E4M3" : "F32", SHAPE(8, 32),
+                nullptr)[3] = 0x38;
     builder_write(&file, text("%s/1.safetensors", folder));
     builder_gaussian(&file, "layers.9.k_proj.weight", "BF16", SHAPE(90, 1000), 0.07F, 20);
     builder_gaussian(&file, "layers.9.v_proj.weight", "F32", SHAPE(90, 1000), 0.01F,
@@ -33,8 +33,7 @@ static void write_model(const char *folder, bool quantised) {
 }
 
 // Under the names that the manual uses.
-static int prepare(void **state) {
-    (void)state;
+static int prepare(void **) {
     write_model("moe-nvfp4", true);
     write_model("moe-bf16", false);
     return shell("cp '%s/merge-shards.jq' '%s'", DOCS, scratch_path("")).status;
@@ -44,7 +43,7 @@ static int prepare(void **state) {
 
 static const char *const error_figures_merged[] = {
     "count",   "mismatches",      "non_finite",     "rel_rms",      "cosine", "norm_ratio",
-    "max_abs", "row_cosine_mean", "row_cosine_min", "row_rel_mean", NULL};
+    "max_abs", "row_cosine_mean", "row_cosine_min", "row_rel_mean", nullptr};
 
 static void assert_figures(const cJSON *merged, const cJSON *whole, const char *const *keys,
                            double tolerance) {
@@ -96,7 +95,7 @@ TEST(trials_merge_with_global_scales_shared_across_shards) {
         const cJSON *ours = json_at(merged, text("total/results/%d", i));
         const cJSON *theirs = json_at(whole, text("total/results/%d", i));
         assert_figures(ours, theirs, error_figures_merged, 0);
-        assert_figures(ours, theirs, (const char *[]){"before", "after", "added", NULL}, 0);
+        assert_figures(ours, theirs, (const char *[]){"before", "after", "added", nullptr}, 0);
     }
 }
 
@@ -105,7 +104,7 @@ TEST(statistics_merge) {
     const cJSON *whole = in_scratch("%s", "quantscope stats moe-nvfp4 --json").json;
     assert_each_weight_once(merged, whole);
     assert_figures(json_at(merged, "total"), json_at(whole, "total"),
-                   (const char *[]){"count", "zeros", "min", "max", "mean", "std", NULL}, 1e-12);
+                   (const char *[]){"count", "zeros", "min", "max", "mean", "std", nullptr}, 1e-12);
 }
 
 TEST(a_weight_without_a_partner_makes_the_merge_incomplete) {
@@ -125,7 +124,7 @@ TEST(results_are_identical_on_1_2_and_7_threads) {
         "matmul moe-bf16 layers.9.q_proj.weight --input gaussian --weights nvfp4 --activations fp8",
     };
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
-        const char *first = NULL;
+        const char *first = nullptr;
         for (const char *threads = "127"; *threads; threads++) {
             const Outcome outcome = in_scratch("rm -rf out && quantscope --json --threads %c %s",
                                                *threads, commands[i]);
@@ -144,5 +143,5 @@ int main(void) {
         cmocka_unit_test(a_weight_without_a_partner_makes_the_merge_incomplete),
         cmocka_unit_test(results_are_identical_on_1_2_and_7_threads),
     };
-    return cmocka_run_group_tests(tests, prepare, NULL);
+    return cmocka_run_group_tests(tests, prepare, nullptr);
 }

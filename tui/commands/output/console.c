@@ -10,10 +10,8 @@
 #include "model/support/memory.h"
 #include "tui/text.h"
 
-enum {
-    ESCAPE_GROWTH = 4, // a byte becomes at most \xNN
-    FACT_COLUMN = 16,
-};
+constexpr int32_t ESCAPE_GROWTH = 4; // a byte becomes at most \xNN
+constexpr int32_t FACT_COLUMN = 16;
 
 static const char *const style_codes[] = {
     [STYLE_FAINT] = "\033[2m", [STYLE_STRONG] = "\033[1m",   [STYLE_ACCENT] = "\033[36m",
@@ -38,7 +36,7 @@ static void decide_colour(void) {
 }
 
 static int32_t terminal_width(int descriptor) {
-    struct winsize size = {0};
+    struct winsize size = {};
     return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : INT32_MAX;
 }
 
@@ -67,7 +65,7 @@ static Printable printable_of(const char *text) {
 static char *formatted(const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    const size_t size = (size_t)vsnprintf(nullptr, 0, format, again) + 1;
     va_end(again);
     char *text = NEW(char, size);
     vsnprintf(text, size, format, arguments);
@@ -130,7 +128,7 @@ void print_pad(int32_t column) {
 // As strsep, but an option in brackets is one word with its value.
 static char *next_word(char **rest) {
     char *word = *rest;
-    const char *closing = *word == '[' ? strchr(word, ']') : NULL;
+    const char *closing = *word == '[' ? strchr(word, ']') : nullptr;
     *rest += closing ? closing - word : 0;
     strsep(rest, " ");
     return word;

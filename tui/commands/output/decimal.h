@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { DECIMAL_SIZE = 32 };
+constexpr int32_t DECIMAL_SIZE = 32;
 
 // Both return the length, and write no terminator. The double must be finite.
 int32_t decimal_unsigned(uint64_t value, char text[DECIMAL_SIZE]);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 void emit_weight(Emitter *json, const Checkpoint *checkpoint, const Weight *weight) {
-    emit_object(json, NULL);
+    emit_object(json, nullptr);
     emit_text(json, "name", weight->name);
     if (checkpoint->partial && weight->tensor_count > 0) {
         const Shard *owner = weight->tensors[0]->shard;
@@ -39,7 +39,7 @@ static void emit_sums(Emitter *json, const ErrorTally *tally) {
 
 void emit_error(Emitter *json, const ErrorTally *tally, const Shape *shape) {
     const ErrorFigures figures = error_figures(tally);
-    const Shape *axes = shape ? shape : &(Shape){0};
+    const Shape *axes = shape ? shape : &(Shape){};
     emit_integer(json, "count", tally->count);
     emit_number(json, "rel_rms", figures.rel_rms);
     emit_number(json, "cosine", figures.cosine);
@@ -75,7 +75,7 @@ void emit_unmatched(Emitter *json, const Pairing *pairing, bool of_reference) {
         const Unmatched *unmatched = &pairing->unmatched[i];
         if (unmatched->in_reference && !of_reference)
             continue;
-        emit_object(json, NULL);
+        emit_object(json, nullptr);
         emit_text(json, "name", unmatched->weight->name);
         emit_text(json, "side", unmatched->in_reference ? "reference" : "path");
         emit_text(json, "reason", unmatched->reason);

@@ -7,7 +7,7 @@
 #include "model/container/names.h"
 #include "tui/text.h"
 
-enum { FINDING_INDENT = 4 };
+constexpr int32_t FINDING_INDENT = 4;
 
 // Where the first of a group is, if that says more than its subject does.
 static void print_place(const FindingGroup *group, const Finding *first) {

@@ -6,7 +6,7 @@
 #include "tui/commands/output/decimal.h"
 #include "tui/text.h"
 
-enum { SHORT_TEXT = 8 }; // is written faster byte by byte than by a call
+constexpr int32_t SHORT_TEXT = 8; // is written faster byte by byte than by a call
 
 // Members come from one thread at a time, so the stream's own lock is skipped.
 static void put(const Emitter *json, const char *text, int64_t length) {
@@ -133,7 +133,7 @@ void emit_text(Emitter *json, const char *key, const char *text) {
 void emit_shape(Emitter *json, const char *key, const Shape *shape) {
     emit_array(json, key);
     for (int32_t axis = 0; axis < shape->rank; axis++)
-        emit_integer(json, NULL, shape->dims[axis]);
+        emit_integer(json, nullptr, shape->dims[axis]);
     emit_close(json);
 }
 
@@ -143,7 +143,7 @@ void emit_text_if_any(Emitter *json, const char *key, const char *text) {
 }
 
 void emit_finding(Emitter *json, const Finding *finding) {
-    emit_object(json, NULL);
+    emit_object(json, nullptr);
     emit_text(json, "kind", finding->kind);
     emit_text(json, "severity", severity_name(finding->severity));
     emit_text_if_any(json, "weight", finding->weight);

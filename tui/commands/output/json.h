@@ -1,12 +1,12 @@
 // Writes one JSON object as it goes, with each item of its lists on a line of its own.
-// Each function takes the member's key, or NULL inside an array.
+// Each function takes the member's key, or nullptr inside an array.
 #pragma once
 
 #include <stdio.h>
 
 #include "model/finding.h"
 
-enum { EMITTER_DEPTH_LIMIT = 8 };
+constexpr int32_t EMITTER_DEPTH_LIMIT = 8;
 
 typedef struct {
     char closer;
@@ -30,8 +30,8 @@ void emit_integer(Emitter *json, const char *key, int64_t value);
 void emit_unsigned(Emitter *json, const char *key, uint64_t value);
 void emit_number(Emitter *json, const char *key, double value); // round-trips; null unless finite
 void emit_text(Emitter *json, const char *key,
-               const char *text); // null for NULL; bad UTF-8 is U+FFFD
-void emit_text_if_any(Emitter *json, const char *key, const char *text); // no member for NULL
+               const char *text); // null for nullptr; bad UTF-8 is U+FFFD
+void emit_text_if_any(Emitter *json, const char *key, const char *text); // no member for nullptr
 void emit_shape(Emitter *json, const char *key, const Shape *shape);
 
 // An item of a `findings` array.

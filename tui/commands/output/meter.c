@@ -11,7 +11,9 @@
 #include "tui/commands/output/console.h"
 #include "tui/text.h"
 
-enum { BAR_CELLS = 24, TICKS_PER_SECOND = 5, NANOSECONDS = 1000000000 };
+constexpr int32_t BAR_CELLS = 24;
+constexpr int32_t TICKS_PER_SECOND = 5;
+constexpr int32_t NANOSECONDS = 1000000000;
 
 struct Meter {
     const char *label;
@@ -46,7 +48,7 @@ static void *tick(void *context) {
         const int64_t later = now.tv_nsec + NANOSECONDS / TICKS_PER_SECOND;
         const struct timespec next = {now.tv_sec + later / NANOSECONDS, later % NANOSECONDS};
         if (sem_clockwait(&meter->stop, CLOCK_MONOTONIC, &next) == 0)
-            return NULL;
+            return nullptr;
         draw(meter, (double)(next.tv_sec - start.tv_sec) +
                         (double)(next.tv_nsec - start.tv_nsec) / NANOSECONDS);
     }
@@ -54,21 +56,21 @@ static void *tick(void *context) {
 
 Meter *meter_start(const char *label, const Runner *runner) {
     if (!isatty(STDERR_FILENO))
-        return NULL;
+        return nullptr;
     Meter *meter = NEW(Meter, 1);
     *meter = (Meter){.label = label, .progress = runner->progress};
     sem_init(&meter->stop, 0, 0);
-    if (pthread_create(&meter->thread, NULL, tick, meter) == 0)
+    if (pthread_create(&meter->thread, nullptr, tick, meter) == 0)
         return meter;
     free(meter);
-    return NULL;
+    return nullptr;
 }
 
 void meter_stop(Meter *meter) {
     if (!meter)
         return;
     sem_post(&meter->stop);
-    pthread_join(meter->thread, NULL);
+    pthread_join(meter->thread, nullptr);
     sem_destroy(&meter->stop);
     print_status("");
     free(meter);

@@ -5,5 +5,5 @@
 
 typedef struct Meter Meter;
 
-Meter *meter_start(const char *label, const Runner *runner); // NULL if there is no terminal
-void meter_stop(Meter *meter);                               // takes NULL too
+Meter *meter_start(const char *label, const Runner *runner); // nullptr if there is no terminal
+void meter_stop(Meter *meter);                               // takes nullptr too

@@ -2,12 +2,14 @@
 
 #include "tui/commands/output/figures.h"
 
-enum { CONVENTIONS_SHOWN = 12, UNMATCHED_SHOWN = 20 }; // JSON has them all
+// JSON has them all.
+constexpr int32_t CONVENTIONS_SHOWN = 12;
+constexpr int32_t UNMATCHED_SHOWN = 20;
 
 void print_conventions(const Pairing *pairing) {
-    NameTable seen = {0};
-    const Pair *examples[CONVENTIONS_SHOWN] = {0};
-    int64_t counts[CONVENTIONS_SHOWN + 1] = {0}; // the last is for all the rest
+    NameTable seen = {};
+    const Pair *examples[CONVENTIONS_SHOWN] = {};
+    int64_t counts[CONVENTIONS_SHOWN + 1] = {}; // the last is for all the rest
     for (int64_t i = 0; i < pairing->pair_count; i++) {
         const Pair *pair = &pairing->pairs[i];
         if (!pair->convention)

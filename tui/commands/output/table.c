@@ -5,14 +5,13 @@
 #include "model/support/memory.h"
 #include "tui/text.h"
 
-enum {
-    GAP = 2,
-    WIDEST_COLUMN = 120, // a longer cell pushes the rest of its own row along
-    PRINTABLE_SIZE = 8 * WIDEST_COLUMN,
-    NARROWEST_TEXT = 28, // of a name that is cut, and of the room for a remark
-    REMARK_INDENT = 4,   // of one that has no such room, on a line of its own
-    BATCH_ROWS = 20000,  // a longer table is printed in batches, whose columns can only widen
-};
+constexpr int32_t GAP = 2;
+constexpr int32_t WIDEST_COLUMN = 120; // a longer cell pushes the rest of its own row along
+constexpr int32_t PRINTABLE_SIZE = 8 * WIDEST_COLUMN;
+constexpr int32_t NARROWEST_TEXT = 28; // of a name that is cut, and of the room for a remark
+constexpr int32_t REMARK_INDENT = 4;   // of one that has no such room, on a line of its own
+constexpr int32_t BATCH_ROWS =
+    20000; // a longer table is printed in batches, whose columns can only widen
 
 typedef enum { CELL_TEXT, CELL_REMARK, CELL_END } CellKind;
 
@@ -166,7 +165,7 @@ static void print_heading(const Table *table, int32_t width) {
 }
 
 static void print_batch(Table *table) {
-    int32_t widths[TABLE_COLUMN_LIMIT] = {0};
+    int32_t widths[TABLE_COLUMN_LIMIT] = {};
     const int32_t total = choose_widths(table, widths);
     bool other_columns = false;
     for (int32_t i = 0; i < table->column_count; i++) {

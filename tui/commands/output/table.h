@@ -2,11 +2,9 @@
 // Where dropping the spare ones is not enough for the terminal, names lose their beginning.
 #pragma once
 
-#include <stdbool.h>
-
 #include "tui/commands/output/console.h"
 
-enum { TABLE_COLUMN_LIMIT = 24 };
+constexpr int32_t TABLE_COLUMN_LIMIT = 24;
 
 typedef struct {
     const char *title;

@@ -4,7 +4,9 @@
 #include <getopt.h>
 #include <inttypes.h>
 
-enum { OPERAND = 1, FIRST_LONG_OPTION = 256 }; // what getopt_long returns
+// What getopt_long returns.
+constexpr int32_t OPERAND = 1;
+constexpr int32_t FIRST_LONG_OPTION = 256;
 
 typedef struct {
     struct option words[OPTION_COUNT + 1];
@@ -57,11 +59,11 @@ static void add_operand(Arguments *arguments, const char *word) {
 }
 
 static bool read_words(Arguments *arguments, int32_t argc, char **argv, Error *error) {
-    Spellings spellings = {0};
+    Spellings spellings = {};
     list_spellings(&spellings);
     optind = 0;
     for (int32_t next = 1;; next = optind) {
-        const int code = getopt_long(argc, argv, spellings.letters, spellings.words, NULL);
+        const int code = getopt_long(argc, argv, spellings.letters, spellings.words, nullptr);
         if (code == -1)
             break;
         if (code == ':')
@@ -129,7 +131,7 @@ void arguments_free(Arguments *arguments) {
 }
 
 bool parse_integer(const char *text, int64_t *integer) {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     *integer = strtoll(text, &end, 10);
     return errno == 0 && end != text && end[strspn(end, " ")] == '\0';
@@ -148,7 +150,7 @@ bool option_magnitude(const Arguments *arguments, OptionId id, double *magnitude
     const char *text = option_text(arguments, id);
     if (!text)
         return true;
-    char *end = NULL;
+    char *end = nullptr;
     *magnitude = strtod(text, &end);
     if (end != text && !*end && isfinite(*magnitude) && *magnitude >= 0)
         return true;
@@ -166,7 +168,7 @@ bool option_index(const Arguments *arguments, OptionId id, Index *index, Error *
     char *copy = memory_printf("%.*s", (int32_t)length - 2 * brackets, text + brackets);
     bool valid = true;
     index->rank = 0;
-    for (char *rest = *copy ? copy : NULL; rest && valid;)
+    for (char *rest = *copy ? copy : nullptr; rest && valid;)
         valid = index->rank < RANK_LIMIT &&
                 parse_integer(strsep(&rest, ","), &index->dims[index->rank++]);
     free(copy);
@@ -187,7 +189,7 @@ bool parse_target(const char *name, const Target **target, Error *error) {
     *target = target_named(name);
     if (*target)
         return true;
-    Arena arena = {0};
+    Arena arena = {};
     error_set(error, "'%s' is no target; the targets are %s", name,
               option_choices(&arena, OPTION_WEIGHTS));
     arena_free(&arena);

@@ -29,9 +29,9 @@ static inline bool option_given(const Arguments *arguments, OptionId id) {
     return arguments->options[id].count > 0;
 }
 
-// NULL if it was not given.
+// nullptr if it was not given.
 static inline const char *option_text(const Arguments *arguments, OptionId id) {
-    return option_given(arguments, id) ? arguments->options[id].items[0] : NULL;
+    return option_given(arguments, id) ? arguments->options[id].items[0] : nullptr;
 }
 
 // These leave the result as it is if the option was not given.

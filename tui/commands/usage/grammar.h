@@ -2,7 +2,6 @@
 // shell completions.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "model/support/memory.h"
@@ -45,7 +44,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const char *value; // what stands for its value in a synopsis; NULL for a flag
+    const char *value; // what stands for its value in a synopsis; nullptr for a flag
     const char *help;
     const char *choices; // for completion, between spaces
     char letter;

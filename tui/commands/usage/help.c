@@ -4,7 +4,8 @@
 #include "quant/target.h"
 #include "tui/commands/output/console.h"
 
-enum { INDENT = 2, HELP_COLUMN = 26 };
+constexpr int32_t INDENT = 2;
+constexpr int32_t HELP_COLUMN = 26;
 
 static void print_section(const char *title) {
     print_newline();
@@ -54,7 +55,7 @@ static void print_commands(void) {
 
 void print_help(CommandId id) {
     const Command *command = &grammar_commands[id];
-    Arena arena = {0};
+    Arena arena = {};
     print_text(STYLE_STRONG, "Usage: ");
     print_wrapped(STYLE_PLAIN, sizeof "Usage: quantscope", "%s", command_synopsis(&arena, command));
     if (id == COMMAND_BROWSE)

@@ -4,7 +4,9 @@
 #include "tui/views/common.h"
 #include "tui/views/views.h"
 
-enum { PANE_FROM_COLS = 108, PANE_COLS = 27, SPARKLINE_COLS = 26 };
+constexpr int32_t PANE_FROM_COLS = 108;
+constexpr int32_t PANE_COLS = 27;
+constexpr int32_t SPARKLINE_COLS = 26;
 
 typedef struct {
     Session *session;
@@ -127,7 +129,7 @@ static void draw(Browser *browser, Area area) {
     const Place *place = &browser->place;
     if (!browser_can_show(browser, area, GAUGE_NONE))
         return;
-    const char *status = NULL;
+    const char *status = nullptr;
     const Gauge gauge = ready_gauge(browser, &status);
     const bool has_pane = area.cols >= PANE_FROM_COLS;
     const bool is_tall = area.rows >= 24;
@@ -140,12 +142,12 @@ static void draw(Browser *browser, Area area) {
     Area strip = area_take_bottom(&area, strip_rows(place, browser->gauge));
     const Pen rule = pen_at(area_take_bottom(&area, 1), 0);
     area_take_bottom(&area, is_tall);
-    const Area pane = has_pane ? area_take_pane(&area, PANE_COLS) : (Area){0};
+    const Area pane = has_pane ? area_take_pane(&area, PANE_COLS) : (Area){};
     grid_plan(&view->grid, place, area, cells_of(view, browser));
     block_load(view, browser, strip_rect(place, strip.cols), gauge);
     const Sheet *sheet = &view->sheet;
     const ValueTrace *trace =
-        sheet->traces ? &sheet->traces[sheet_index(sheet, place->row, place->col)] : NULL;
+        sheet->traces ? &sheet->traces[sheet_index(sheet, place->row, place->col)] : nullptr;
     draw_title(title, place, trace);
     if (!trace) {
         draw_notice(area, STYLE_ERROR, "%s", sheet->error.message);
@@ -172,7 +174,7 @@ static void enter(Browser *browser) {
         return;
     const Tensor *reached =
         place->shard ? tensor_at_byte(browser->session->checkpoint, place->shard, place->offset)
-                     : NULL;
+                     : nullptr;
     const Tensor *tensor = reached ? reached : weight->tensors[0];
     *place = place_of_index(session_nibbles(browser->session, tensor),
                             reached ? 2 * (place->offset - tensor->offset) : 0);
@@ -246,12 +248,12 @@ static bool has_counterpart(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"w", "worst", "go to the worst block of this matrix", search, has_counterpart, NULL},
-    {"m", "largest", "go to the largest value of this matrix", search, has_values, NULL},
-    {"n", "non-finite", "go to the next NaN or infinity", search, has_values, NULL},
-    {"f", "cells", "show codes, values or errors", turn_cells, has_values, NULL},
-    {"H L", NULL, "the previous or next block", step_block, has_values, NULL},
-    {"0 $", NULL, "the start or end of the row", go_to_edge, has_values, NULL},
+    {"w", "worst", "go to the worst block of this matrix", search, has_counterpart, nullptr},
+    {"m", "largest", "go to the largest value of this matrix", search, has_values, nullptr},
+    {"n", "non-finite", "go to the next NaN or infinity", search, has_values, nullptr},
+    {"f", "cells", "show codes, values or errors", turn_cells, has_values, nullptr},
+    {"H L", nullptr, "the previous or next block", step_block, has_values, nullptr},
+    {"0 $", nullptr, "the start or end of the row", go_to_edge, has_values, nullptr},
 };
 
 const BrowserView block_view = {.title = "Block",

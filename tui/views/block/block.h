@@ -11,8 +11,8 @@ typedef struct {
     int64_t matrix;
     Rect rect;
     Gauge gauge;
-    ValueTrace *traces;        // NULL if they could not be read
-    Encoded others;            // all NULL without a counterpart; a reference has only values
+    ValueTrace *traces;        // nullptr if they could not be read
+    Encoded others;            // all nullptr without a counterpart; a reference has only values
     Error error;               // why either is missing
     double vivid, vivid_error; // the magnitudes that get the strongest colour
 } Sheet;
@@ -20,7 +20,7 @@ typedef struct {
 // The values that share the cursor's scale.
 typedef struct {
     Rect rect;
-    float *values; // NULL if they could not be read
+    float *values; // nullptr if they could not be read
 } Neighbours;
 
 // The grid is cut into runs of values, each with its scale before it.
@@ -54,13 +54,13 @@ bool grid_position_at(const CellGrid *grid, int32_t y, int32_t x, Position *posi
 Label code_text(const FieldTrace *field);
 
 // strip.c: the values around the cursor, from their bytes to their errors.
-enum { STRIP_LABEL_COLS = 15 };
+constexpr int32_t STRIP_LABEL_COLS = 15;
 Rect strip_rect(const Place *place, int32_t cols);
 int32_t strip_rows(const Place *place, Gauge gauge);
 void strip_draw(BlockView *view, const Browser *browser, Area area);
 
 // ring.c
-enum { RING_ROWS = 2 };
+constexpr int32_t RING_ROWS = 2;
 void ring_draw(BlockView *view, const Place *place, Area area);
 
 // pane.c

@@ -3,8 +3,12 @@
 #include "tui/views/common.h"
 #include "tui/widgets/chart.h"
 
-enum { VALUE_COLS = 9, SCALE_COLS = 12, GRID_ROWS_LIMIT = 128 };
-enum { RUN_LIMIT = 32, RUNS_LIMIT = 16, LEAST_PART_COLS = 9 };
+constexpr int32_t VALUE_COLS = 9;
+constexpr int32_t SCALE_COLS = 12;
+constexpr int32_t GRID_ROWS_LIMIT = 128;
+constexpr int32_t RUN_LIMIT = 32;
+constexpr int32_t RUNS_LIMIT = 16;
+constexpr int32_t LEAST_PART_COLS = 9;
 
 static int32_t hex_digits(int32_t bits) {
     return (bits + 3) / 4;

@@ -4,7 +4,7 @@
 #include "tui/widgets/chart.h"
 
 // E2M1's values are all whole steps of a twelfth of its largest, so each has a bin to itself.
-enum { BINS = 25 };
+constexpr int32_t BINS = 25;
 
 typedef struct {
     Column columns[BINS];
@@ -67,7 +67,7 @@ static void draw_error(Area *pane, const BlockView *view, const Place *place) {
     const Sheet *sheet = &view->sheet;
     const Rect block = view->block.rect;
     const Target *target = gauge_target(sheet->gauge);
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     int64_t count = 0;
     for (int64_t row = max_i64(block.row, sheet->rect.row);
          row < min_i64(block.row + block.rows, sheet->rect.row + sheet->rect.rows); row++) {

@@ -2,7 +2,9 @@
 // once, and again only when the view moves.
 #include "tui/views/block/block.h"
 
-enum { COUNTERPART_ALIGNMENT = 16, NEIGHBOUR_LIMIT = 1 << 14, NEIGHBOUR_EDGE = 128 };
+constexpr int32_t COUNTERPART_ALIGNMENT = 16;
+constexpr int32_t NEIGHBOUR_LIMIT = 1 << 14;
+constexpr int32_t NEIGHBOUR_EDGE = 128;
 
 // Colours follow the mean magnitude on screen, since one outlier would leave all the rest grey.
 static const double VIVID_MEANS = 4.5;
@@ -12,16 +14,16 @@ static void unload_sheet(Sheet *sheet) {
     free(sheet->others.values);
     free(sheet->others.codes);
     free(sheet->others.scales);
-    *sheet = (Sheet){0};
+    *sheet = (Sheet){};
 }
 
 void block_unload(BlockView *view) {
     unload_sheet(&view->sheet);
     free(view->block.values);
-    view->block = (Neighbours){0};
+    view->block = (Neighbours){};
     if (view->reader)
         reader_destroy(view->reader);
-    view->reader = NULL;
+    view->reader = nullptr;
 }
 
 static void load_counterparts(Sheet *sheet, Reader *reader, const Session *session) {
@@ -29,7 +31,7 @@ static void load_counterparts(Sheet *sheet, Reader *reader, const Session *sessi
     const Rect rect = sheet->rect;
     Encoded others = {.values = NEW(float, rect.rows *rect.cols)};
     if (subject.target && subject.target->bits <= 8) {
-        others.codes = NEW(uint8_t, rect.rows * rect.cols);
+        others.codes = NEW(uint8_t, rect.rows *rect.cols);
         others.scales = NEW(float, rect.rows *ceil_div(rect.cols, COUNTERPART_ALIGNMENT));
     }
     if (subject_counterpart(reader, &subject, sheet->matrix, rect, &others, &sheet->error)) {
@@ -47,7 +49,7 @@ static void load_sheet(Sheet *sheet, Reader *reader, const Session *session) {
     if (!weight_trace(reader, sheet->weight, sheet->matrix, sheet->rect, sheet->traces,
                       &sheet->error)) {
         free(sheet->traces);
-        sheet->traces = NULL;
+        sheet->traces = nullptr;
         return;
     }
     if (sheet->gauge != GAUGE_NONE)
@@ -90,7 +92,7 @@ static void load_neighbours(BlockView *view, const Place *place, Rect rect) {
     view->block = (Neighbours){rect, NEW(float, rect.rows *rect.cols)};
     if (!view_decode(view->reader, &matrix, rect, view->block.values, &error)) {
         free(view->block.values);
-        view->block.values = NULL;
+        view->block.values = nullptr;
     }
 }
 

@@ -2,7 +2,8 @@
 #include "tui/views/block/block.h"
 #include "tui/views/common.h"
 
-enum { LEAST_CELL_COLS = 6, STRIP_LIMIT = 32 };
+constexpr int32_t LEAST_CELL_COLS = 6;
+constexpr int32_t STRIP_LIMIT = 32;
 
 typedef struct {
     Area area;
@@ -128,7 +129,7 @@ static void draw_codes(Strip *strip, const Place *place, int64_t first_col) {
     if (scheme->kind != SCHEME_TRELLIS)
         draw_bytes(strip, place->weight);
     pen = begin_row(strip, STYLE_MUTED, scheme->kind == SCHEME_TRELLIS ? "state" : "code");
-    double elements[STRIP_LIMIT] = {0};
+    double elements[STRIP_LIMIT] = {};
     for (int32_t i = 0; i < strip->count; i++) {
         put_cell(&pen, strip, i, STYLE_STRONG,
                  code_text(&strip->traces[i].fields[PLANE_CODES]).text);
@@ -172,7 +173,7 @@ static void draw_other_codes(Strip *strip, BlockView *view, const Browser *brows
                                                             : "no ref")
                             .text);
     for (int32_t i = 0; i < strip->count; i++) {
-        FieldTrace field = is_traced ? traces[i].fields[PLANE_CODES] : (FieldTrace){0};
+        FieldTrace field = is_traced ? traces[i].fields[PLANE_CODES] : (FieldTrace){};
         if (target)
             field = (FieldTrace){.bits = target->bits,
                                  .code = sheet->others.codes
@@ -193,9 +194,9 @@ void strip_draw(BlockView *view, const Browser *browser, Area area) {
     Strip strip = {
         area, &sheet->traces[first], (int32_t)rect.cols, (int32_t)(place->col - rect.col),
         clamp_i32((area.cols - STRIP_LABEL_COLS) / rect.cols, least, (int32_t)max_i64(least, 9))};
-    double values[STRIP_LIMIT] = {0};
-    double others[STRIP_LIMIT] = {0};
-    double errors[STRIP_LIMIT] = {0};
+    double values[STRIP_LIMIT] = {};
+    double others[STRIP_LIMIT] = {};
+    double errors[STRIP_LIMIT] = {};
     for (int32_t i = 0; i < strip.count; i++) {
         values[i] = strip.traces[i].value;
         others[i] = sheet->others.values ? sheet->others.values[first + i] : 0;

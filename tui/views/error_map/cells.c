@@ -3,7 +3,10 @@
 #include "tui/views/error_map/error_map.h"
 #include "tui/widgets/chart.h"
 
-enum { NUMBER_COLS = 4, WIDEST_CELL = 11, TALLEST_CELL = 3, LEGEND_COLS = 78 };
+constexpr int32_t NUMBER_COLS = 4;
+constexpr int32_t WIDEST_CELL = 11;
+constexpr int32_t TALLEST_CELL = 3;
+constexpr int32_t LEGEND_COLS = 78;
 
 // Cells grow to fill the area, and the map scrolls if even the smallest do not fit.
 static void lay_out(ErrorMap *view, const Atlas *atlas, Area area) {

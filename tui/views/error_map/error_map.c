@@ -23,13 +23,13 @@ static Position position_of(const Atlas *atlas, int64_t cell) {
     return (Position){cell / atlas->cols, cell % atlas->cols};
 }
 
-// The atlas with the cursor in it; NULL while there is none, or it is empty.
+// The atlas with the cursor in it; nullptr while there is none, or it is empty.
 static const Atlas *current_atlas(Browser *browser) {
     ErrorMap *view = state_of(browser);
-    Job *job = browser->gauge == GAUGE_NONE ? NULL : want_atlas(browser);
-    const Atlas *atlas = job && job->state == JOB_DONE ? atlas_of(job) : NULL;
+    Job *job = browser->gauge == GAUGE_NONE ? nullptr : want_atlas(browser);
+    const Atlas *atlas = job && job->state == JOB_DONE ? atlas_of(job) : nullptr;
     if (!atlas || atlas->rows * atlas->cols == 0)
-        return NULL;
+        return nullptr;
     const int64_t sought =
         view->seeks_place ? atlas_find(job, browser->place.weight, browser->place.matrix) : -1;
     view->seeks_place = false;
@@ -181,10 +181,11 @@ static void leave(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "worst block", "open this matrix's worst block", open_worst_block, has_matrix, NULL},
-    {"n N", "next worst", "step through the worst cells", step_rank, has_ranks, NULL},
-    {"f", "rows", "a row for each role, or for each expert", turn_axes, NULL, NULL},
-    {"w", NULL, "go to the worst cell", step_rank, has_ranks, NULL},
+    {"Enter", "worst block", "open this matrix's worst block", open_worst_block, has_matrix,
+     nullptr},
+    {"n N", "next worst", "step through the worst cells", step_rank, has_ranks, nullptr},
+    {"f", "rows", "a row for each role, or for each expert", turn_axes, nullptr, nullptr},
+    {"w", nullptr, "go to the worst cell", step_rank, has_ranks, nullptr},
 };
 
 const BrowserView error_map_view = {.title = "Error map",

@@ -5,7 +5,7 @@
 #include "tui/core/state.h"
 #include "tui/widgets/shading.h"
 
-enum { LEAST_RANKS = 3 };
+constexpr int32_t LEAST_RANKS = 3;
 
 typedef struct {
     bool by_expert;

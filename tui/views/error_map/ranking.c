@@ -3,7 +3,7 @@
 #include "tui/views/error_map/error_map.h"
 #include "tui/widgets/chart.h"
 
-enum { RANK_BAR_COLS = 24 };
+constexpr int32_t RANK_BAR_COLS = 24;
 
 int32_t ranking_of_cursor(const ErrorMap *view, const Atlas *atlas) {
     for (int32_t rank = 0; rank < atlas->rank_count; rank++)
@@ -38,7 +38,7 @@ static void draw_rank(Pen pen, const AtlasCell *cell, const Shading *shading) {
 }
 
 void ranking_draw(ErrorMap *view, const Atlas *atlas, const Shading *shading, Area area) {
-    view->ranking = (Area){0};
+    view->ranking = (Area){};
     if (area.rows < 2 || atlas->rank_count == 0)
         return;
     area_take_top(&area, area.rows > LEAST_RANKS + 2);

@@ -1,6 +1,7 @@
 #include "tui/views/files/bytes.h"
 
-enum { GROUP = 8, WIDEST_LINE = 32 };
+constexpr int32_t GROUP = 8;
+constexpr int32_t WIDEST_LINE = 32;
 
 const ContentLook content_looks[CONTENT_KINDS] = {
     [CONTENT_HEADER] = {"header", "▃", STYLE_ACCENT},
@@ -19,7 +20,7 @@ Content content_at(const Checkpoint *checkpoint, const Shard *shard, int64_t off
     const Tensor *tensor = tensor_at_byte(checkpoint, shard, offset);
     if (!tensor)
         return CONTENT_UNCLAIMED;
-    const Weight *weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : NULL;
+    const Weight *weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : nullptr;
     if (weight && weight->tensor_count > 0 && weight->tensors[0] != tensor)
         return CONTENT_SCALES;
     return !weight || (weight->scheme && scheme_is_plain(weight->scheme)) ? CONTENT_PLAIN

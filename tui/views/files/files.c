@@ -12,7 +12,7 @@ Files *files_state(Browser *browser) {
 const Shard *files_shard(Browser *browser) {
     const Checkpoint *checkpoint = browser->session->checkpoint;
     const int64_t index = min_i64(files_state(browser)->shards.cursor, checkpoint->shard_count - 1);
-    return index < 0 ? NULL : &checkpoint->shards[index];
+    return index < 0 ? nullptr : &checkpoint->shards[index];
 }
 
 Flaws files_flaws(Browser *browser, const Shard *shard) {
@@ -63,7 +63,7 @@ static void draw_title(Browser *browser, Pen pen) {
     int64_t damaged = 0;
     for (int64_t i = 0; i < checkpoint->shard_count; i++) {
         bytes = sum_saturating(bytes, max_i64(0, checkpoint->shards[i].size));
-        damaged += checkpoint->shards[i].problem != NULL;
+        damaged += checkpoint->shards[i].problem != nullptr;
     }
     pen_text(&pen, STYLE_STRONG, "%s file%s", text_integer(checkpoint->shard_count).text,
              checkpoint->shard_count == 1 ? "" : "s");
@@ -75,7 +75,7 @@ static void draw_title(Browser *browser, Pen pen) {
 static void draw_metadata(Browser *browser, Area area) {
     const Shard *shard = files_shard(browser);
     if (!document_draw(&files_state(browser)->metadata, area,
-                       &(DocumentSection){NULL, shard->metadata}, 1))
+                       &(DocumentSection){nullptr, shard->metadata}, 1))
         draw_notice(area, STYLE_MUTED,
                     shard->data_start ? "Its header has no metadata."
                                       : "Its header cannot be read.");
@@ -204,13 +204,13 @@ static bool has_others(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "bytes", "show this file's bytes", open_hex, is_listing, NULL},
+    {"Enter", "bytes", "show this file's bytes", open_hex, is_listing, nullptr},
     {"Enter", "value", "open the value that this byte is part of", hex_open_value, hex_has_weight,
-     NULL},
-    {"f", "page", "show the shards, hex, metadata or config", turn_page, NULL, "F"},
-    {"n N", "tensor", "go to the next or previous tensor", hex_step_tensor, is_hex, NULL},
-    {"[ ]", "file", "the previous or next file", step_shard, has_others, NULL},
-    {"Esc", NULL, "back to the list of shards", close_page, closes_page, NULL},
+     nullptr},
+    {"f", "page", "show the shards, hex, metadata or config", turn_page, nullptr, "F"},
+    {"n N", "tensor", "go to the next or previous tensor", hex_step_tensor, is_hex, nullptr},
+    {"[ ]", "file", "the previous or next file", step_shard, has_others, nullptr},
+    {"Esc", nullptr, "back to the list of shards", close_page, closes_page, nullptr},
 };
 
 const BrowserView files_view = {.title = "Files",

@@ -18,7 +18,7 @@ typedef struct {
 } Files;
 
 Files *files_state(Browser *browser);
-const Shard *files_shard(Browser *browser); // NULL if the checkpoint has none
+const Shard *files_shard(Browser *browser); // nullptr if the checkpoint has none
 Flaws files_flaws(Browser *browser, const Shard *shard);
 
 // The other views follow.

@@ -3,7 +3,10 @@
 #include "tui/views/common.h"
 #include "tui/views/files/files.h"
 
-enum { LENGTH_BYTES = 8, HEX_COLS = 76, WIDE_HEX_COLS = 142, LEAST_PANE_COLS = 36 };
+constexpr int32_t LENGTH_BYTES = 8;
+constexpr int32_t HEX_COLS = 76;
+constexpr int32_t WIDE_HEX_COLS = 142;
+constexpr int32_t LEAST_PANE_COLS = 36;
 
 static Partition map_axis(const Files *files, const Shard *shard) {
     return (Partition){0, max_i64(1, shard_extent(shard)), max_i64(1, files->map.cols)};
@@ -59,7 +62,7 @@ static void draw_readout(Browser *browser, Area area, const Shard *shard) {
     Pen pen = pen_next(&area);
     pen_text(&pen, STYLE_KEY, "0x%llx", (unsigned long long)offset);
     pen_text(&pen, STYLE_MUTED, " = %lld", (long long)offset);
-    Place place = {0};
+    Place place = {};
     if (place_go_to_byte(&place, session, shard, offset) && !place.weight->problem)
         pen_value(&pen, &place);
     if (finding)
@@ -144,7 +147,7 @@ bool hex_has_weight(Browser *browser) {
     const Files *files = files_state(browser);
     const Shard *shard = files_shard(browser);
     const Tensor *tensor =
-        shard ? tensor_at_byte(browser->session->checkpoint, shard, files->offset) : NULL;
+        shard ? tensor_at_byte(browser->session->checkpoint, shard, files->offset) : nullptr;
     return files->page == PAGE_HEX && tensor && tensor->weight >= 0;
 }
 

@@ -3,8 +3,13 @@
 #include "tui/views/common.h"
 #include "tui/views/files/files.h"
 
-enum { SIZE_COLS = 10, STATUS_COLS = 18, LEAST_MAP_COLS = 12, DETAIL_ROWS = 7 };
-enum { WIDE_TENSOR_COLS = 90, WIDE_STATUS_COLS = 25, WIDE_FROM_COLS = 110 };
+constexpr int32_t SIZE_COLS = 10;
+constexpr int32_t STATUS_COLS = 18;
+constexpr int32_t LEAST_MAP_COLS = 12;
+constexpr int32_t DETAIL_ROWS = 7;
+constexpr int32_t WIDE_TENSOR_COLS = 90;
+constexpr int32_t WIDE_STATUS_COLS = 25;
+constexpr int32_t WIDE_FROM_COLS = 110;
 
 int64_t shard_extent(const Shard *shard) {
     return sum_saturating(max_i64(0, shard->size), shard->shortfall);

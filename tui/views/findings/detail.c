@@ -3,7 +3,7 @@
 #include "model/analysis/check/check.h"
 #include "tui/views/files/bytes.h"
 
-enum { LABEL_COLS = 9 };
+constexpr int32_t LABEL_COLS = 9;
 
 static Pen labelled(Area *area, const char *label) {
     Pen pen = pen_next(area);
@@ -36,7 +36,7 @@ static void draw_whereabouts(Area *area, const Finding *finding) {
 }
 
 const Shard *blamed_shard(const Session *session, const Finding *finding) {
-    return finding->file ? shard_named(session->checkpoint, finding->file) : NULL;
+    return finding->file ? shard_named(session->checkpoint, finding->file) : nullptr;
 }
 
 void detail_draw(Area area, const Session *session, const Finding *finding) {

@@ -8,7 +8,8 @@
 // Its message, where it is, and the bytes around it.
 void detail_draw(Area area, const Session *session, const Finding *finding);
 
-// Takes lines from the bottom, if that leaves the rows needed. `job` is the check's, or NULL.
+// Takes lines from the bottom, if that leaves the rows needed. `job` is the check's, or nullptr.
 void detail_draw_coverage(Area *area, const Job *job, int32_t rows_needed);
 
-const Shard *blamed_shard(const Session *session, const Finding *finding); // NULL if it names none
+const Shard *blamed_shard(const Session *session,
+                          const Finding *finding); // nullptr if it names none

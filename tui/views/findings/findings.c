@@ -5,7 +5,9 @@
 #include "tui/views/findings/detail.h"
 #include "tui/views/views.h"
 
-enum { PANE_FROM_COLS = 180, SUBJECT_COLS = 58, DETAIL_ROWS = 11 };
+constexpr int32_t PANE_FROM_COLS = 180;
+constexpr int32_t SUBJECT_COLS = 58;
+constexpr int32_t DETAIL_ROWS = 11;
 
 typedef struct {
     FindingGroups groups;
@@ -33,19 +35,19 @@ static void refold(FindingsView *view, const Session *session) {
             view->list.cursor = i;
 }
 
-// NULL if there are no findings.
+// nullptr if there are no findings.
 static const FindingGroup *current_group(Browser *browser) {
     FindingsView *view = state_of(browser);
     if (view->version != browser->session->findings_version)
         refold(view, browser->session);
-    return view->groups.count ? &view->groups.items[view->list.cursor] : NULL;
+    return view->groups.count ? &view->groups.items[view->list.cursor] : nullptr;
 }
 
 static const Finding *current_finding(Browser *browser) {
     const FindingGroup *group = current_group(browser);
     FindingsView *view = state_of(browser);
     if (!group)
-        return NULL;
+        return nullptr;
     view->member = min_i64(view->member, group->count - 1);
     return &browser->session->findings.items[group->members[view->member]];
 }
@@ -165,7 +167,7 @@ static bool go_to_finding(Browser *browser, const Finding *finding) {
     const int64_t flat =
         weight && finding->has_index ? shape_flatten(&weight->shape, &finding->index) : -1;
     Place *place = &browser->place;
-    bool is_value = weight != NULL;
+    bool is_value = weight != nullptr;
     if (weight)
         *place = place_at(weight, finding->has_expert ? finding->expert : 0, 0, 0);
     if (shard && (finding->has_offset || !weight))
@@ -257,7 +259,7 @@ static void reset(Browser *browser) {
 }
 
 static bool has_finding(Browser *browser) {
-    return current_group(browser) != NULL;
+    return current_group(browser) != nullptr;
 }
 
 static bool has_alike(Browser *browser) {
@@ -270,16 +272,17 @@ static bool has_reading(Browser *browser) {
 }
 
 static bool has_applied(Browser *browser) {
-    return browser->session->source.readings != NULL;
+    return browser->session->source.readings != nullptr;
 }
 
 static const Action actions[] = {
-    {"Enter", "go there", "open the offending byte", open_finding, has_finding, NULL},
-    {"a", "apply", "apply the suggested reading", apply_reading, has_reading, NULL},
-    {"n N", "next alike", "step through the findings of this line", step_member, has_alike, NULL},
+    {"Enter", "go there", "open the offending byte", open_finding, has_finding, nullptr},
+    {"a", "apply", "apply the suggested reading", apply_reading, has_reading, nullptr},
+    {"n N", "next alike", "step through the findings of this line", step_member, has_alike,
+     nullptr},
     {"u", "undo", "read the files as they declare again", browser_forget_readings, has_applied,
-     NULL},
-    {"!", "check", "run the full check again", check, NULL, NULL},
+     nullptr},
+    {"!", "check", "run the full check again", check, nullptr, nullptr},
 };
 
 const BrowserView findings_view = {.title = "Findings",

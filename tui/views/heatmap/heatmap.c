@@ -4,7 +4,9 @@
 #include "tui/views/common.h"
 #include "tui/views/views.h"
 
-enum { PLOT_LIMIT = 400, LEAP = 8, ZOOM_LIMIT = 62 };
+constexpr int32_t PLOT_LIMIT = 400;
+constexpr int32_t LEAP = 8;
+constexpr int32_t ZOOM_LIMIT = 62;
 
 static const char *const measure_names[HEAT_MEASURES] = {"magnitude", "scale", "error", "relative"};
 
@@ -174,19 +176,19 @@ static void enter(Browser *browser) {
         (from == &error_map_view || from == &transcode_view))
         view->measure = HEAT_ERROR;
     Picture picture;
-    Job *job = has_picture(browser) ? want_picture(browser, &picture) : NULL;
+    Job *job = has_picture(browser) ? want_picture(browser, &picture) : nullptr;
     if (job && job->state == JOB_CANCELLED)
         job_forget(job);
 }
 
 static const Action actions[] = {
     {"Enter", "block", "open the cell's largest value, or its worst block", open_block, has_picture,
-     NULL},
-    {"f", "facet", "show magnitude, scale, error or relative error", next_measure, NULL, "F"},
+     nullptr},
+    {"f", "facet", "show magnitude, scale, error or relative error", next_measure, nullptr, "F"},
     {"+ -", "zoom", "zoom in or out at the cursor", zoom, has_picture, "= _"},
-    {"w", "hottest", "go to the highest cell in view", go_to_hottest, has_picture, NULL},
-    {"0", NULL, "show the whole matrix", zoom, has_picture, NULL},
-    {"H L", NULL, "move eight cells left or right", leap, has_picture, NULL},
+    {"w", "hottest", "go to the highest cell in view", go_to_hottest, has_picture, nullptr},
+    {"0", nullptr, "show the whole matrix", zoom, has_picture, nullptr},
+    {"H L", nullptr, "move eight cells left or right", leap, has_picture, nullptr},
 };
 
 const BrowserView heatmap_view = {.title = "Heatmap",

@@ -3,10 +3,11 @@
 #include "tui/views/heatmap/heatmap.h"
 #include "tui/widgets/chart.h"
 
-enum { ROW_LABEL_EVERY = 4, COL_LABEL_EVERY = 16 };
+constexpr int32_t ROW_LABEL_EVERY = 4;
+constexpr int32_t COL_LABEL_EVERY = 16;
 
 HeatCell picture_sum(const Picture *picture, Rect cells) {
-    HeatCell sum = {0};
+    HeatCell sum = {};
     for (int64_t row = cells.row; picture->cells && row < cells.row + cells.rows; row++)
         for (int64_t col = cells.col; col < cells.col + cells.cols; col++)
             heat_cell_merge(&sum, &picture->cells[row * picture->view->cols.cells + col]);

@@ -3,7 +3,7 @@
 #include "tui/views/tree/pane.h"
 #include "tui/widgets/chart.h"
 
-enum { LISTED_FORMATS = 6 };
+constexpr int32_t LISTED_FORMATS = 6;
 
 static ErrorFigures figures_of(const Totals *totals) {
     return error_figures(&(ErrorTally){

@@ -3,7 +3,8 @@
 
 #include "tui/views/tree/tree.h"
 
-enum { LISTED_RUNS = 4, LISTED_BELOW = 1 << 22 };
+constexpr int32_t LISTED_RUNS = 4;
+constexpr int32_t LISTED_BELOW = 1 << 22;
 
 // "7", "{0..23}", "{0,1,5..9}", or with too many runs "{0,3,6,9,…}".
 static void write_runs(Numbers *numbers, const bool *present, int32_t highest) {
@@ -40,7 +41,7 @@ static Numbers count_numbers(const Tree *tree, const OutlineNode *node, const in
             lowest = of_item[item] < lowest ? of_item[item] : lowest;
         }
     }
-    Numbers numbers = {0};
+    Numbers numbers = {};
     if (highest >= LISTED_BELOW) {
         snprintf(numbers.text, sizeof numbers.text, lowest == highest ? "%d" : "{%d,…,%d}", lowest,
                  highest);
@@ -93,9 +94,9 @@ Label tree_path(Tree *tree, int32_t top, int32_t node) {
 
 // Under its folded row an item needs only its numbers: "layers.3 experts.17".
 static void pen_instance(Pen *pen, const char *name, int32_t folds) {
-    const char *number = NULL;
+    const char *number = nullptr;
     for (int32_t fold = 0; fold < folds && (number = name_number_text(name, fold)); fold++) {
-        const char *dot = number > name ? memrchr(name, '.', (size_t)(number - name - 1)) : NULL;
+        const char *dot = number > name ? memrchr(name, '.', (size_t)(number - name - 1)) : nullptr;
         const char *part = dot ? dot + 1 : name;
         pen_text(pen, STYLE_MUTED, "%.*s", (int)(number - part), part);
         pen_text(pen, STYLE_PLAIN, "%.*s", (int)strcspn(number, "."), number);
@@ -140,7 +141,7 @@ void pen_row_label(Pen *pen, Tree *tree, const Row *row) {
     }
     for (const char *text = path.text; *text;) {
         const size_t length =
-            *text == '{' ? strcspn(text, "}") + (strchr(text, '}') != NULL) : strcspn(text, "{");
+            *text == '{' ? strcspn(text, "}") + (strchr(text, '}') != nullptr) : strcspn(text, "{");
         pen_text(pen, *text == '{' ? STYLE_ACCENT : style, "%.*s", (int)length, text);
         text += length;
     }

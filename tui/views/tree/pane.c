@@ -2,7 +2,9 @@
 
 #include "tui/views/common.h"
 
-enum { PANE_FROM_COLS = 108, STRIP_ROWS = 4, SCANNED_FINDINGS = 256 };
+constexpr int32_t PANE_FROM_COLS = 108;
+constexpr int32_t STRIP_ROWS = 4;
+constexpr int32_t SCANNED_FINDINGS = 256;
 
 void pane_gap(Area *pane) {
     if (pane->rows > 8)
@@ -44,7 +46,7 @@ void tree_draw_pane(Tree *tree, Browser *browser, Area *area) {
     if (!row)
         return;
     const bool is_group = row->item < 0 && !tree->outline->nodes[row->node].is_leaf;
-    const Weight *weight = is_group ? NULL : browser->place.weight;
+    const Weight *weight = is_group ? nullptr : browser->place.weight;
     if (area->cols >= PANE_FROM_COLS) {
         const Area pane = area_take_pane(area, clamp_i32(area->cols / 3, 39, 61));
         weight ? pane_draw_weight(pane, browser, weight) : pane_draw_group(pane, tree, row->node);

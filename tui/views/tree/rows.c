@@ -3,7 +3,7 @@
 
 #include "tui/views/tree/tree.h"
 
-enum { TERM_LIMIT = 16 };
+constexpr int32_t TERM_LIMIT = 16;
 
 // Summing a huge model again for every weight that is measured may take only this share of the
 // time.
@@ -21,10 +21,10 @@ void tree_drop(Tree *tree) {
     free(tree->passes);
     free(tree->rows);
     arena_free(&tree->numbers);
-    tree->outline = tree->tensors = NULL;
-    tree->branches = NULL;
-    tree->passes = NULL;
-    tree->rows = NULL;
+    tree->outline = tree->tensors = nullptr;
+    tree->branches = nullptr;
+    tree->passes = nullptr;
+    tree->rows = nullptr;
     tree->row_count = tree->row_capacity = 0;
 }
 
@@ -51,7 +51,7 @@ static void filter(Tree *tree) {
     char *rest = memcpy(words, tree->filter, sizeof words);
     for (const char *word; count < TERM_LIMIT && (word = strtok_r(rest, " ", &rest)); count++) {
         terms[count] = word;
-        globs[count] = strpbrk(word, "*?") ? arena_printf(&tree->numbers, "*%s*", word) : NULL;
+        globs[count] = strpbrk(word, "*?") ? arena_printf(&tree->numbers, "*%s*", word) : nullptr;
     }
     for (int32_t i = 0; i < tree->outline->item_count; i++) {
         const Item *item = &tree->outline->items[i];
@@ -63,7 +63,7 @@ static void filter(Tree *tree) {
         tree->passes[i] = passes;
     }
     for (int32_t node = 0; node < tree->outline->node_count; node++)
-        tree->branches[node] = (Branch){0};
+        tree->branches[node] = (Branch){};
     tree->mix.count = 0;
 }
 
@@ -103,7 +103,7 @@ static void add_totals(Totals *into, const Totals *from) {
     }
     if (into->format != from->format &&
         (!into->format || !from->format || strcmp(into->format, from->format) != 0))
-        into->format = NULL;
+        into->format = nullptr;
     into->example = from->example < into->example ? from->example : into->example;
     into->count += from->count;
     into->measured += from->measured;
@@ -120,7 +120,7 @@ static void add_totals(Totals *into, const Totals *from) {
 static void sum(Tree *tree) {
     const Outline *outline = tree->outline;
     for (int32_t node = 0; node < outline->node_count; node++)
-        tree->branches[node].totals = (Totals){0};
+        tree->branches[node].totals = (Totals){};
     for (int32_t node = outline->node_count - 1; node > 0; node--) {
         const OutlineNode *leaf = &outline->nodes[node];
         Totals *totals = &tree->branches[node].totals;
@@ -150,7 +150,7 @@ bool tree_row_opens(const Tree *tree, const Row *row) {
 }
 
 const Row *tree_cursor(const Tree *tree) {
-    return tree->list.cursor < tree->row_count ? &tree->rows[tree->list.cursor] : NULL;
+    return tree->list.cursor < tree->row_count ? &tree->rows[tree->list.cursor] : nullptr;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -212,7 +212,7 @@ static void list_branch(Tree *tree, Row row) {
         list_items(tree, row.node, row.depth + 1);
         return;
     }
-    Row *children = NULL;
+    Row *children = nullptr;
     int64_t count = 0;
     int64_t capacity = 0;
     for (int32_t child = nodes[row.node].child; child >= 0; child = nodes[child].sibling) {

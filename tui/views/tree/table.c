@@ -3,8 +3,13 @@
 #include "tui/views/tree/tree.h"
 #include "tui/widgets/chart.h"
 
-enum { BITS_COLS = 6, SIZE_COLS = 10, ERROR_COLS = 8 };
-enum { LEAST_NAME_COLS = 27, AMPLE_NAME_COLS = 34, BAR_COLS = 12, MEASURED_NODES = 512 };
+constexpr int32_t BITS_COLS = 6;
+constexpr int32_t SIZE_COLS = 10;
+constexpr int32_t ERROR_COLS = 8;
+constexpr int32_t LEAST_NAME_COLS = 27;
+constexpr int32_t AMPLE_NAME_COLS = 34;
+constexpr int32_t BAR_COLS = 12;
+constexpr int32_t MEASURED_NODES = 512;
 
 // Their widths; 0 for one that is left out.
 typedef struct {

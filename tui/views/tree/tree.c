@@ -56,7 +56,7 @@ static void follow_cursor(Browser *browser, Tree *tree) {
 static int32_t item_of_place(const Tree *tree, const Place *place) {
     const Weight *owner = place_owner(place, tree->session);
     const Tensor *tensor =
-        place->weight && place->weight->tensor_count ? place->weight->tensors[0] : NULL;
+        place->weight && place->weight->tensor_count ? place->weight->tensors[0] : nullptr;
     for (int32_t i = 0; i < tree->outline->item_count; i++) {
         const Item *item = &tree->outline->items[i];
         if (tree->is_stored ? item->tensor == tensor : item->weight == owner)
@@ -115,7 +115,7 @@ static Selection cursor_selection(Browser *browser, const Tree *tree, const Row 
 static void leave(Browser *browser) {
     Tree *tree = tree_of(browser);
     const Row *row = tree_cursor(tree);
-    browser->scope = (Scope){0};
+    browser->scope = (Scope){};
     if (!row)
         return;
     const Label path = tree_path(tree, 0, row->node);
@@ -287,19 +287,20 @@ static bool has_gauge(Browser *browser) {
 }
 
 static const Action actions[] = {
-    {"Enter", "open", "go in, down to a block of values", go_in, NULL, NULL},
-    {"/", "filter", "filter as you type", ask_filter, NULL, NULL},
-    {"Esc", "clear", "clear the filter", clear_filter, has_filter, NULL},
-    {"t", "transcode", "try every target on this row's weights", browser_show_pressed, NULL, NULL},
-    {"c", "compare", "compare this row with a reference", browser_ask_reference, NULL, NULL},
-    {"e", "error map", "map the error of the whole model", browser_show_pressed, NULL, NULL},
-    {"!", "check", "check every byte", browser_show_pressed, NULL, NULL},
-    {"m", "measure", "measure this row's error", measure, has_gauge, NULL},
-    {"s", "sort", "sort by name, size, bits or error", next_sort, NULL, NULL},
-    {"f", "flat", "a folded tree, or a flat list", toggle_flat, NULL, NULL},
-    {"T", "tensors", "weights, or the tensors as stored", toggle_stored, NULL, NULL},
-    {"Space", NULL, "open or close this row", toggle, NULL, NULL},
-    {"n N", NULL, "the next match, or damaged weight", step, NULL, NULL},
+    {"Enter", "open", "go in, down to a block of values", go_in, nullptr, nullptr},
+    {"/", "filter", "filter as you type", ask_filter, nullptr, nullptr},
+    {"Esc", "clear", "clear the filter", clear_filter, has_filter, nullptr},
+    {"t", "transcode", "try every target on this row's weights", browser_show_pressed, nullptr,
+     nullptr},
+    {"c", "compare", "compare this row with a reference", browser_ask_reference, nullptr, nullptr},
+    {"e", "error map", "map the error of the whole model", browser_show_pressed, nullptr, nullptr},
+    {"!", "check", "check every byte", browser_show_pressed, nullptr, nullptr},
+    {"m", "measure", "measure this row's error", measure, has_gauge, nullptr},
+    {"s", "sort", "sort by name, size, bits or error", next_sort, nullptr, nullptr},
+    {"f", "flat", "a folded tree, or a flat list", toggle_flat, nullptr, nullptr},
+    {"T", "tensors", "weights, or the tensors as stored", toggle_stored, nullptr, nullptr},
+    {"Space", nullptr, "open or close this row", toggle, nullptr, nullptr},
+    {"n N", nullptr, "the next match, or damaged weight", step, nullptr, nullptr},
 };
 
 const BrowserView tree_view = {.title = "Tree",

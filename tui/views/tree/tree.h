@@ -13,7 +13,7 @@ typedef struct {
     int64_t values, bytes;
     double aa, ar, dd, rr; // as in ErrorSums, over the measured items
     double worst_rel_rms;
-    const char *format; // NULL if they differ
+    const char *format; // nullptr if they differ
     Mark mark;
     bool has_odd;
 } Totals;
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     Totals totals;    // of the items that pass the filter
-    Numbers *numbers; // for each fold; NULL until it is needed
+    Numbers *numbers; // for each fold; nullptr until it is needed
     bool is_toggled;  // a group is open, and a folded leaf closed, unless this is set
 } Branch;
 
@@ -49,7 +49,7 @@ typedef struct {
     bool is_flat, is_stored;
     List list;
 
-    // All that follows belongs to one session, and is NULL until it is needed.
+    // All that follows belongs to one session, and is nullptr until it is needed.
     const Session *session;
     Gauge gauge;
     const Outline *outline;
@@ -76,7 +76,7 @@ void tree_list_rows(Tree *tree);
 Totals tree_row_totals(const Tree *tree, const Row *row);
 bool tree_is_open(const Tree *tree, int32_t node);
 bool tree_row_opens(const Tree *tree, const Row *row);
-const Row *tree_cursor(const Tree *tree); // NULL if there is no row
+const Row *tree_cursor(const Tree *tree); // nullptr if there is no row
 
 // Puts the cursor on the row that stands for an item, first opening its leaf if asked.
 void tree_reveal(Tree *tree, int32_t item, bool opens_leaf);

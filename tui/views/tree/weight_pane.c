@@ -4,7 +4,7 @@
 #include "tui/views/distribution.h"
 #include "tui/views/tree/pane.h"
 
-enum { LISTED_TENSORS = 6 };
+constexpr int32_t LISTED_TENSORS = 6;
 
 static void draw_tensors(Area *pane, const Weight *weight) {
     draw_heading(pane, "In %s", weight->tensor_count ? weight->tensors[0]->shard->name : "");
@@ -48,26 +48,26 @@ static void draw_values(Area *pane, Browser *browser, const Weight *weight, int3
     const Axis axis = axis_fitting(summary, false);
     Chart chart;
     area.cols -= area.cols % 2 == 0; // so that zero is in the middle of a column
-    chart_of_summary(&chart, summary, NULL, axis, area.cols, false);
+    chart_of_summary(&chart, summary, nullptr, axis, area.cols, false);
     draw_axis(area_take_bottom(&area, 1), axis);
     draw_columns(area, chart.columns);
 }
 
-// Returns the finished survey's total; or NULL, with `status` saying why there is none.
+// Returns the finished survey's total; or nullptr, with `status` saying why there is none.
 static const SurveyTotal *want_error(Browser *browser, const Weight *weight, const char **status) {
     *status = session_obstacle(browser->session, weight, browser->gauge);
     if (*status)
-        return NULL;
+        return nullptr;
     const Job *job = survey_glance(browser->jobs, browser->session, weight, browser->gauge);
     const Survey *survey = job->result;
     *status = survey->unreadable   ? survey->problem.message
               : job_is_active(job) ? "measuring…"
                                    : "not measured";
-    return job->state == JOB_DONE && survey->measured ? survey_total(job, browser->gauge) : NULL;
+    return job->state == JOB_DONE && survey->measured ? survey_total(job, browser->gauge) : nullptr;
 }
 
 static void draw_weight_error(Area *pane, Browser *browser, const Weight *weight) {
-    const char *status = NULL;
+    const char *status = nullptr;
     const SurveyTotal *total = want_error(browser, weight, &status);
     draw_heading(pane, "Against %s", gauge_label(browser->session, browser->gauge).text);
     if (!total) {
@@ -78,7 +78,7 @@ static void draw_weight_error(Area *pane, Browser *browser, const Weight *weight
     const ErrorFigures figures = error_figures(&error->tally);
     pane_error_figures(pane, &figures);
     const Pair *pair =
-        browser->gauge == GAUGE_REFERENCE ? session_pair(browser->session, weight) : NULL;
+        browser->gauge == GAUGE_REFERENCE ? session_pair(browser->session, weight) : nullptr;
     if (error->tally.sums.non_finite)
         draw_paragraph(pane, STYLE_ERROR, "✗ %s non-finite values left out",
                        text_integer(error->tally.sums.non_finite).text);
@@ -148,7 +148,7 @@ void strip_draw_weight(Area strip, Browser *browser, const Weight *weight) {
     pen = pen_next(&strip);
     pen_text(&pen, STYLE_COUNTERPART, "%s", gauge_name(browser->gauge));
     const ErrorFigures figures =
-        total ? error_figures(&total->result.error.tally) : (ErrorFigures){0};
+        total ? error_figures(&total->result.error.tally) : (ErrorFigures){};
     if (total)
         pen_error(&pen, &figures);
     else

@@ -17,8 +17,8 @@ Declared claims_about(Claims *claims, const Weight *weight) {
     const int32_t recipe = target.sure ? target.pattern->value : claims->usual;
     const bool doubtful = target.pattern && !target.sure && !plain;
     return (Declared){
-        .recipe = recipe >= 0 && !doubtful ? &claims->recipes[recipe] : NULL,
-        .excused = exclusion.pattern != NULL,
+        .recipe = recipe >= 0 && !doubtful ? &claims->recipes[recipe] : nullptr,
+        .excused = exclusion.pattern != nullptr,
         .named = target.sure,
         .untargeted = claims->has_targets && recipe < 0 && !target.pattern,
     };

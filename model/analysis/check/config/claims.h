@@ -13,7 +13,7 @@ typedef struct {
 } Recipe;
 
 typedef struct {
-    const char *method; // NULL if nothing is declared
+    const char *method; // nullptr if nothing is declared
     Recipe *recipes;
     int64_t recipe_count, recipe_capacity;
     int32_t usual;    // the recipe of a linear layer that no target names; -1 for none
@@ -31,8 +31,8 @@ typedef struct {
 
 // What is declared of one weight.
 typedef struct {
-    const Recipe *recipe;  // NULL if none applies
-    const char *exclusion; // the entry that surely excludes it, or NULL
+    const Recipe *recipe;  // nullptr if none applies
+    const char *exclusion; // the entry that surely excludes it, or nullptr
     bool excused;          // an exclusion may mean it
     bool named;            // a target surely means it
     bool untargeted;       // surely no target does

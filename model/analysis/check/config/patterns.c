@@ -6,14 +6,12 @@
 
 #include "model/support/span.h"
 
-enum {
-    REGEX_TEXT = 4096,
-    REGEX_COUNT_LIMIT = 4096,
-    COPY_LIMIT = 4,    // counts and inner anchors in an expression
-    CHOICE_LIMIT = 16, // groups and optional parts in each of its alternatives
-    REGEX_EFFORT = 20,
-    EFFORT_LIMIT = 40000000,
-};
+constexpr int32_t REGEX_TEXT = 4096;
+constexpr int32_t REGEX_COUNT_LIMIT = 4096;
+constexpr int32_t COPY_LIMIT = 4;    // counts and inner anchors in an expression
+constexpr int32_t CHOICE_LIMIT = 16; // groups and optional parts in each of its alternatives
+constexpr int32_t REGEX_EFFORT = 20;
+constexpr int32_t EFFORT_LIMIT = 40000000;
 
 static bool has_digit(const char *text) {
     for (; *text; text++) {
@@ -50,7 +48,7 @@ static void add_to_try(Patterns *patterns, Pattern pattern) {
 }
 
 void patterns_add(Patterns *patterns, const char *text, int32_t value) {
-    const Pattern pattern = {text, NULL, value};
+    const Pattern pattern = {text, nullptr, value};
     const size_t literal = strcspn(text, "*?[");
     if (!*text || strlen(text) >= MODULE_TEXT)
         return;
@@ -66,11 +64,11 @@ void patterns_add(Patterns *patterns, const char *text, int32_t value) {
     name_table_add(&patterns->tails, arena_text(&patterns->arena, tail.text, tail.length), index);
 }
 
-// The bracket that closes a POSIX set; NULL if none does, or if it has a class inside.
+// The bracket that closes a POSIX set; nullptr if none does, or if it has a class inside.
 static const char *set_end(const char *open) {
     const char *first = open + 1 + (open[1] == '^');
     const char *end = strpbrk(first + (*first == ']'), "[]");
-    return end && *end == ']' ? end : NULL;
+    return end && *end == ']' ? end : nullptr;
 }
 
 // regcomp copies what a count repeats and what follows an anchor, and is exponential in a loop
@@ -94,7 +92,7 @@ static bool is_cheap_regex(const char *posix) {
         const bool starts = *at == '^' && strchr("(|", at[-1]);
         const bool ends = *at == '$' && strchr("|)", at[1]);
         copies += strchr("{^$", *at) && !(depth == 1 && (starts || ends));
-        choices = *at == '|' && depth == 1 ? 0 : choices + (strchr("(*?", *at) != NULL);
+        choices = *at == '|' && depth == 1 ? 0 : choices + (strchr("(*?", *at) != nullptr);
         if (copies > COPY_LIMIT || choices > CHOICE_LIMIT || (depth < 1 && at[1]))
             return false;
     }
@@ -151,11 +149,11 @@ static bool glob_matches(const char *before, const char *glob, const char *after
 static Match try_pattern(const Pattern *pattern, Reach reach, const char *module) {
     const char *text = pattern->text;
     if (pattern->regex) {
-        const bool matches = regexec(pattern->regex, module, 0, NULL, 0) == 0;
-        return (Match){matches ? pattern : NULL, matches};
+        const bool matches = regexec(pattern->regex, module, 0, nullptr, 0) == 0;
+        return (Match){matches ? pattern : nullptr, matches};
     }
     if (!glob_matches("*", tail_of(text), "*", module))
-        return (Match){0};
+        return (Match){};
     const bool sure = glob_matches("", text, "", module) ||
                       (reach >= REACH_CHILDREN && glob_matches("", text, ".*", module)) ||
                       (reach == REACH_ANYWHERE && (glob_matches("*.", text, "", module) ||
@@ -163,7 +161,7 @@ static Match try_pattern(const Pattern *pattern, Reach reach, const char *module
     // "mlp.gate" names a router, whatever a search for substrings makes of "mlp.gate_proj".
     const bool whole_words = glob_matches("*", tail_of(text), "", module) ||
                              glob_matches("*", tail_of(text), ".*", module);
-    return (Match){sure || whole_words || reach == REACH_ANYWHERE ? pattern : NULL, sure};
+    return (Match){sure || whole_words || reach == REACH_ANYWHERE ? pattern : nullptr, sure};
 }
 
 static Match better(Match first, Match second) {
@@ -171,7 +169,7 @@ static Match better(Match first, Match second) {
 }
 
 static Match try_list(Patterns *patterns, const PatternList *list, const char *module) {
-    Match best = {0};
+    Match best = {};
     for (int64_t i = 0; i < list->count && !best.sure && !patterns->unsure; i++) {
         const Pattern *pattern = &patterns->items[list->items[i]];
         best = better(best, try_pattern(pattern, patterns->reach, module));
@@ -183,7 +181,7 @@ static Match try_list(Patterns *patterns, const PatternList *list, const char *m
 
 static Match try_unnumbered(Patterns *patterns, const char *module) {
     if (patterns->unnumbered.count == 0)
-        return (Match){0};
+        return (Match){};
     char key[MODULE_TEXT];
     const size_t length = strlen(module);
     for (size_t i = 0; i <= length; i++)
@@ -195,7 +193,7 @@ static Match try_unnumbered(Patterns *patterns, const char *module) {
         kept = match.pattern ? 2 * (1 + match.pattern - patterns->items) + match.sure : 0;
         name_table_add(&patterns->tried, arena_text(&patterns->arena, key, length), kept);
     }
-    return (Match){kept ? &patterns->items[kept / 2 - 1] : NULL, kept % 2};
+    return (Match){kept ? &patterns->items[kept / 2 - 1] : nullptr, kept % 2};
 }
 
 // The longest start of the path that the table holds: any start whose length is marked, or
@@ -210,20 +208,20 @@ static const Pattern *find_start(const Patterns *patterns, const NameTable *tabl
         if (index >= 0)
             return &patterns->items[index];
     }
-    return NULL;
+    return nullptr;
 }
 
 static Match look_up(const Patterns *patterns, const char *module, bool loosely) {
-    const Pattern *name = find_start(patterns, &patterns->names, module, NULL);
+    const Pattern *name = find_start(patterns, &patterns->names, module, nullptr);
     const Pattern *prefix =
         find_start(patterns, &patterns->prefixes, module, patterns->prefix_lengths);
     Match best = {name, name && (patterns->reach != REACH_EXACT || !strcmp(name->text, module))};
-    best = better(best, (Match){prefix, prefix != NULL});
+    best = better(best, (Match){prefix, prefix != nullptr});
     if (best.pattern || !loosely)
         return best;
-    best.pattern = find_start(patterns, &patterns->tails, tail_of(module), NULL);
+    best.pattern = find_start(patterns, &patterns->tails, tail_of(module), nullptr);
     for (const char *dot = module; !best.pattern && (dot = strchr(dot, '.'));)
-        best.pattern = find_start(patterns, &patterns->names, ++dot, NULL);
+        best.pattern = find_start(patterns, &patterns->names, ++dot, nullptr);
     return best;
 }
 

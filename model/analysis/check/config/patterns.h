@@ -3,12 +3,11 @@
 #pragma once
 
 #include <regex.h>
-#include <stdbool.h>
 
 #include "model/support/memory.h"
 #include "model/support/name_table.h"
 
-enum { MODULE_TEXT = 256 };
+constexpr int32_t MODULE_TEXT = 256;
 
 typedef enum {
     REACH_EXACT,    // a name stands for that module alone
@@ -18,12 +17,12 @@ typedef enum {
 
 typedef struct {
     const char *text;
-    regex_t *regex; // NULL for a name or a glob
+    regex_t *regex; // nullptr for a name or a glob
     int32_t value;
 } Pattern;
 
 typedef struct {
-    const Pattern *pattern; // NULL if none matches
+    const Pattern *pattern; // nullptr if none matches
     bool sure;
 } Match;
 

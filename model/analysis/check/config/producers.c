@@ -8,7 +8,7 @@
 
 // Loops over a list or an object, and over nothing for any other value.
 #define EACH_ITEM(item, list)                                                                      \
-    for (const cJSON *item = (list) ? (list)->child : NULL; (item); (item) = (item)->next)
+    for (const cJSON *item = (list) ? (list)->child : nullptr; (item); (item) = (item)->next)
 
 static const char *text_in(const cJSON *object, const char *key) {
     return json_text(json_member(object, key), "");
@@ -20,7 +20,7 @@ static int64_t number_in(const cJSON *object, const char *key) {
 
 // Equal recipes become one, so that siblings can be compared by their recipe's address.
 static int32_t add_recipe(Claims *claims, Recipe recipe) {
-    enum { SEARCHED = 64 };
+    constexpr int32_t SEARCHED = 64;
     for (int32_t i = 0; i < min_i64(claims->recipe_count, SEARCHED); i++) {
         const Recipe *known = &claims->recipes[i];
         if (known->bits == recipe.bits && known->block_rows == recipe.block_rows &&
@@ -93,7 +93,7 @@ static void read_modelopt(Claims *claims, const cJSON *settings) {
     claims->has_list = exclude(claims, settings, WORDS("exclude_modules", "ignore"));
     claims->all_towers = true;
     const cJSON *layers = json_member(settings, "quantized_layers");
-    EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : NULL)
+    EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : nullptr)
         patterns_add(&claims->targets, layer->string, add_recipe(claims, modelopt_recipe(layer)));
     const char *algorithm = text_in(settings, "quant_algo");
     claims->has_targets = claims->targets.count > 0;
@@ -169,7 +169,7 @@ static void read_quark(Claims *claims, const cJSON *settings) {
         same_text(text_in(json_member(settings, "export"), "weight_format"), "fake_quantized");
     claims->usual = quark_recipe(claims, json_member(settings, "global_quant_config"));
     const cJSON *layers = json_member(settings, "layer_quant_config");
-    EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : NULL)
+    EACH_ITEM (layer, cJSON_IsObject(layers) ? layers : nullptr)
         patterns_add(&claims->targets, layer->string, quark_recipe(claims, layer));
 }
 
@@ -198,7 +198,7 @@ static Recipe integer_recipe(const cJSON *settings, Recipe fallback) {
 
 static void read_awq(Claims *claims, const cJSON *settings) {
     exclude_as_transformers(claims, settings);
-    claims->usual = add_recipe(claims, integer_recipe(settings, (Recipe){0}));
+    claims->usual = add_recipe(claims, integer_recipe(settings, (Recipe){}));
     claims->layers_only = true;
 }
 
@@ -206,7 +206,7 @@ static void read_gptq(Claims *claims, const cJSON *settings) {
     read_awq(claims, settings);
     const Recipe usual = claims->recipes[claims->usual];
     const cJSON *rules = json_member(settings, "dynamic");
-    EACH_ITEM (rule, cJSON_IsObject(rules) ? rules : NULL) {
+    EACH_ITEM (rule, cJSON_IsObject(rules) ? rules : nullptr) {
         const char *regex = rule->string;
         if (strncmp(regex, "-:", 2) == 0)
             patterns_add_regex(&claims->excluded, regex + 2, 0);
@@ -218,12 +218,12 @@ static void read_gptq(Claims *claims, const cJSON *settings) {
 
 static void read_bitsandbytes(Claims *claims, const cJSON *settings) {
     exclude_as_transformers(claims, settings);
-    claims->usual = add_recipe(claims, (Recipe){0});
+    claims->usual = add_recipe(claims, (Recipe){});
     claims->layers_only = true;
 }
 
 static void read_mlx(Claims *claims, const cJSON *settings) {
-    const Recipe usual = integer_recipe(settings, (Recipe){0});
+    const Recipe usual = integer_recipe(settings, (Recipe){});
     claims->usual = add_recipe(claims, usual);
     claims->by_presence = true;
     EACH_ITEM (module, settings) {
@@ -231,7 +231,7 @@ static void read_mlx(Claims *claims, const cJSON *settings) {
             patterns_add(&claims->excluded, module->string, 0);
         else if (cJSON_IsObject(module))
             patterns_add(&claims->targets, module->string,
-                         add_recipe(claims, integer_recipe(module, (Recipe){0})));
+                         add_recipe(claims, integer_recipe(module, (Recipe){})));
     }
 }
 

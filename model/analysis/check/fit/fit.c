@@ -1,6 +1,6 @@
 #include "model/analysis/check/fit/fit.h"
 
-enum { ROUNDS = 3 };
+constexpr int32_t ROUNDS = 3;
 
 Fit fit_of(const ErrorSums *sums) {
     if (sums->dd == 0)
@@ -64,7 +64,7 @@ double residual_after_channel_gains(const float *values, const float *references
         positive = fit_axis(values, references, across, down) <= cols / 16;
         positive &= fit_axis(values, references, down, across) == 0;
     }
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     for (int64_t row = 0, at = 0; row < rows; row++)
         for (int64_t col = 0; col < cols; col++, at++)
             error_sums_add_pair(&sums, values[at],

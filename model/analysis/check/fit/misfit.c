@@ -2,13 +2,11 @@
 
 #include "model/reading.h"
 
-enum {
-    OPTION_LIMIT = 3,
-    TRIAL_ROWS = 32,
-    TRIAL_COLS = 256,
-    GAIN_ROWS = 16, // the fewest from which a column's gain is fitted
-    LEAST_VALUES = 4,
-};
+constexpr int32_t OPTION_LIMIT = 3;
+constexpr int32_t TRIAL_ROWS = 32;
+constexpr int32_t TRIAL_COLS = 256;
+constexpr int32_t GAIN_ROWS = 16; // the fewest from which a column's gain is fitted
+constexpr int32_t LEAST_VALUES = 4;
 
 // In the order in which a reading lists them.
 static const char *const axes[][OPTION_LIMIT] = {
@@ -84,7 +82,7 @@ static bool sample_sums(const Sample *sample, const Weight *weight, ErrorSums *s
     Error ignored; // what cannot be read explains nothing
     if (!view_decode(scratch->reader, &view, sample->rect, scratch->values, &ignored))
         return false;
-    *sums = (ErrorSums){0};
+    *sums = (ErrorSums){};
     for (int64_t i = 0; i < sample->rect.rows * sample->rect.cols; i++)
         error_sums_add_pair(sums, scratch->values[i], scratch->others[i], i);
     return true;

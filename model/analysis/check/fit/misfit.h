@@ -4,7 +4,7 @@
 #include "model/analysis/check/checker.h"
 #include "model/analysis/check/fit/fit.h"
 
-enum { READING_TEXT = 128 };
+constexpr int32_t READING_TEXT = 128;
 
 typedef enum {
     CAUSE_UNKNOWN,

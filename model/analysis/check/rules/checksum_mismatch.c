@@ -7,7 +7,9 @@
 #include "model/analysis/parallel.h"
 #include "model/container/names.h"
 
-enum { DIGEST_BYTES = 32, DIGEST_TEXT = 2 * DIGEST_BYTES, PIECE_BYTES = 256 << 10 };
+constexpr int32_t DIGEST_BYTES = 32;
+constexpr int32_t DIGEST_TEXT = 2 * DIGEST_BYTES;
+constexpr int32_t PIECE_BYTES = 256 << 10;
 
 typedef struct {
     const Shard *shard;
@@ -21,7 +23,7 @@ typedef struct {
 } Blobs;
 
 static bool find_digest(const Shard *shard, char digest[DIGEST_TEXT + 1]) {
-    char *target = realpath(shard->path, NULL);
+    char *target = realpath(shard->path, nullptr);
     const char *name = target ? after_last(target, '/') : "";
     const bool found = strlen(name) == DIGEST_TEXT && !name[strspn(name, "0123456789abcdef")];
     if (found)
@@ -30,14 +32,13 @@ static bool find_digest(const Shard *shard, char digest[DIGEST_TEXT + 1]) {
     return found;
 }
 
-static void hash_blob(void *context, int64_t index, int32_t thread) {
-    (void)thread;
+static void hash_blob(void *context, int64_t index, int32_t) {
     const Blobs *blobs = context;
     Blob *blob = &blobs->blobs[index];
     uint8_t *piece = memory_aligned(PIECE_BYTES);
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
     error_set(&blob->error, "libcrypto could not compute a SHA-256");
-    bool sound = hash && EVP_DigestInit_ex(hash, EVP_sha256(), NULL);
+    bool sound = hash && EVP_DigestInit_ex(hash, EVP_sha256(), nullptr);
     for (int64_t at = 0; sound && at < blob->shard->size; at += PIECE_BYTES) {
         const int64_t size = min_i64(PIECE_BYTES, blob->shard->size - at);
         sound = !blobs->progress->cancelled &&
@@ -47,7 +48,7 @@ static void hash_blob(void *context, int64_t index, int32_t thread) {
         blobs->progress->bytes += size;
     }
     uint8_t digest[EVP_MAX_MD_SIZE];
-    if (sound && EVP_DigestFinal_ex(hash, digest, NULL))
+    if (sound && EVP_DigestFinal_ex(hash, digest, nullptr))
         for (size_t i = 0; i < DIGEST_BYTES; i++)
             snprintf(blob->actual + 2 * i, 3, "%02x", digest[i]);
     EVP_MD_CTX_free(hash);
@@ -81,9 +82,9 @@ void rule_checksum_mismatch(Checker *checker) {
     for (const Blob *blob = blobs.blobs; finished && blob < blobs.blobs + count; blob++) {
         checker->checksums += *blob->actual != '\0';
         if (!*blob->actual)
-            report_unreadable(checker, NULL, blob->shard, blob->error.message);
+            report_unreadable(checker, nullptr, blob->shard, blob->error.message);
         else if (!same_text(blob->actual, blob->expected))
-            report(checker, NULL, KIND_CHECKSUM_MISMATCH, SEVERITY_ERROR,
+            report(checker, nullptr, KIND_CHECKSUM_MISMATCH, SEVERITY_ERROR,
                    (Finding){.file = blob->shard->name},
                    "Its SHA-256 is %.16s, but the cache names it %.16s (16 digits of each), so "
                    "these are not the published bytes. The download was damaged, or the file was "

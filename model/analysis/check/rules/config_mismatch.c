@@ -20,7 +20,7 @@ static bool is_called_for(const Claims *claims, const Record *record) {
     if (!declared->recipe || declared->excused || claims->by_presence)
         return false;
     if (claims->experts_only)
-        return strstr(weight->name, "experts") != NULL;
+        return strstr(weight->name, "experts") != nullptr;
     return declared->named || !claims->layers_only || record->layer >= 0;
 }
 
@@ -93,7 +93,7 @@ static bool should_be_quantised(const Checker *checker, const Record *record, bo
 
 // With nothing quantised at all, one stale config is the cause of every mismatch.
 static void check_unquantised_model(Checker *checker) {
-    Record *first = NULL;
+    Record *first = nullptr;
     int64_t count = 0;
     EACH_SELECTED (record, checker)
         if (is_dense(record) && is_called_for(&checker->claims, record) && count++ == 0)
@@ -139,7 +139,7 @@ static void check_undeclared(Checker *checker) {
     EACH_SELECTED (record, checker)
         count += weight_is_quantised(record->weight) && !describes_itself(record->weight);
     if (count)
-        report(checker, NULL, KIND_CONFIG_MISMATCH, SEVERITY_NOTE, (Finding){.count = count},
+        report(checker, nullptr, KIND_CONFIG_MISMATCH, SEVERITY_NOTE, (Finding){.count = count},
                "No config declares the quantised weights (%" PRId64 " of them), so they were read "
                "by their names and shapes. Most loaders need a quantization_config in config.json.",
                count);
@@ -163,7 +163,7 @@ static void check_fused_formats(Checker *checker, Record *record) {
 }
 
 static bool mixes_formats(const Checker *checker) {
-    const char *format = NULL;
+    const char *format = nullptr;
     EACH_RECORD (at, checker) {
         if (!at->linear || !at->readable)
             continue;

@@ -4,7 +4,7 @@
 #include "model/analysis/check/rules/rules.h"
 #include "model/container/json.h"
 
-enum { LEAST_ROW = 64 };
+constexpr int32_t LEAST_ROW = 64;
 
 static bool is_vector(const Weight *weight) {
     return weight->rows == 1 || weight->cols == 1;
@@ -48,7 +48,7 @@ static double error_of_lost_row(Checker *checker, const Misfit *misfit) {
         !view_decode(scratch->reader, &view, row, scratch->values, &ignored) ||
         !view_decode(scratch->reader, misfit->reference, row, scratch->others, &ignored))
         return 0;
-    ErrorSums sums = {0};
+    ErrorSums sums = {};
     for (int64_t i = 0; i < row.cols; i++)
         error_sums_add_pair(&sums, scratch->values[i], scratch->others[i], i);
     const double typical_square = misfit->tally.sums.rr / (double)misfit->tally.count;

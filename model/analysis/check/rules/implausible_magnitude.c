@@ -5,7 +5,9 @@
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 
-enum { STRIPS = 4, STRIP_ROWS = 2, STRIP_COLS = 256 };
+constexpr int32_t STRIPS = 4;
+constexpr int32_t STRIP_ROWS = 2;
+constexpr int32_t STRIP_COLS = 256;
 
 static const double median_limit = 5;
 static const double doubt = 2; // how far a sample's median is trusted to be from the true one
@@ -59,7 +61,7 @@ static double sampled_median(Checker *checker, Record *record, int64_t matrix) {
         rect.col = round_down((view.cols - rect.cols) * strip / STRIPS, STRIP_COLS);
         Error error;
         if (!view_decode(scratch->reader, &view, rect, scratch->values, &error)) {
-            report_unreadable(checker, record, NULL, error.message);
+            report_unreadable(checker, record, nullptr, error.message);
             return NAN;
         }
         for (int64_t i = 0; i < rect.rows * rect.cols; i++) {

@@ -39,7 +39,7 @@ static void note_problem(void *context, const Pair *pair, const WeightError *err
     // It is the reference that cannot be read, and one finding says so.
     checker->uncompared++;
     if (!checker->reference_failed)
-        report(checker, NULL, KIND_UNREADABLE, SEVERITY_ERROR,
+        report(checker, nullptr, KIND_UNREADABLE, SEVERITY_ERROR,
                (Finding){.weight = pair->weight->name},
                "It could not be compared with the reference: %s.", problem);
     checker->reference_failed = true;
@@ -141,7 +141,7 @@ static void report_misread(Checker *checker, const Misfit *misfit, int64_t count
 // Confirms the misfits of one weight, which follow each other, and returns the end of them.
 static Misfit *settle_weight(Checker *checker, Misfit *misfit) {
     Record *record = misfit->record;
-    const Misfit *first = NULL;
+    const Misfit *first = nullptr;
     int64_t count = 0;
     int64_t alike = 0;
     for (; misfit < checker->misfits + checker->misfit_count && misfit->record == record;
@@ -161,7 +161,7 @@ static Misfit *settle_weight(Checker *checker, Misfit *misfit) {
 void rule_misread(Checker *checker) {
     const Pairing *pairing = checker->request->pairing;
     if (pairing->reference->incomplete)
-        report(checker, NULL, KIND_UNREADABLE, SEVERITY_ERROR, (Finding){0},
+        report(checker, nullptr, KIND_UNREADABLE, SEVERITY_ERROR, (Finding){},
                "The reference %s is damaged, so not every weight could be compared. Run check on "
                "the reference to see why.",
                pairing->reference->name);

@@ -16,7 +16,7 @@ static void check_name(Checker *checker, const bool *quantised, const Tensor *sc
     if (family < 0 || !quantised[family] || checkpoint_weight(checker->checkpoint, name))
         return;
     checker->layers_missing = true;
-    report(checker, NULL, KIND_MISSING_COMPANION, SEVERITY_ERROR,
+    report(checker, nullptr, KIND_MISSING_COMPANION, SEVERITY_ERROR,
            (Finding){.weight = name, .file = scale->shard->name},
            "Its scales are stored, but not its codes. A loader fails, or leaves the layer random. "
            "They were lost in a conversion or a merge.");

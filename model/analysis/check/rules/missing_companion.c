@@ -9,7 +9,7 @@
 #include "model/container/names.h"
 #include "model/support/span.h"
 
-enum { PART_LIMIT = 16 };
+constexpr int32_t PART_LIMIT = 16;
 
 // Siblings that are stored and declared alike, and the companions that any of them has.
 typedef struct {
@@ -138,7 +138,7 @@ static void check_input_scales(Checker *checker) {
             report_missing(checker, record, ".input_scale", "which the config calls for");
             continue;
         }
-        report(checker, NULL, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, (Finding){.count = needed},
+        report(checker, nullptr, KIND_CONFIG_MISMATCH, SEVERITY_ERROR, (Finding){.count = needed},
                "The config declares static activation scales for %" PRId64 " layers, but none is "
                "stored. A runtime fails, or quantises activations with uninitialised scales. The "
                "model was never calibrated: calibrate it, or declare it weight-only.",

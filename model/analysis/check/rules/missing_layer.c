@@ -63,12 +63,12 @@ static Run run_from(const Checker *checker, const Record *first, bool by_expert)
 
 static void check_layers(Checker *checker, const Run *run, int64_t declared) {
     checker->layers_counted = true;
-    Gaps gaps = {0};
+    Gaps gaps = {};
     for (const Record *record = run->first; record < run->end; record++)
         gaps_meet(&gaps, record->layer, declared);
     gaps_meet(&gaps, declared, declared);
     if (gaps.count)
-        report(checker, NULL, KIND_MISSING_LAYER, SEVERITY_ERROR, (Finding){.count = gaps.count},
+        report(checker, nullptr, KIND_MISSING_LAYER, SEVERITY_ERROR, (Finding){.count = gaps.count},
                "The config counts %" PRId64 " layers, but %.*s%" PRId64 " has no tensors%s. A "
                "loader fails, or fills the gap with random weights. A shard was left out, or the "
                "config is another model's.",
@@ -84,7 +84,7 @@ static void check_prediction_layers(Checker *checker, const Run *main, int64_t l
     for (int64_t i = 0; i < checker->record_count && !found; i++)
         found = contains_any(checker->records[i].weight->name, WORDS("mtp", "nextn"));
     if (!found)
-        report(checker, NULL, KIND_MISSING_LAYER, SEVERITY_WARNING, (Finding){.count = declared},
+        report(checker, nullptr, KIND_MISSING_LAYER, SEVERITY_WARNING, (Finding){.count = declared},
                "The config counts %" PRId64 " multi-token prediction layer%s, but none is stored. "
                "The model runs, but speculative decoding fails or gains nothing. The conversion "
                "dropped what its loader did not know.",
@@ -108,7 +108,7 @@ static bool is_list_of_layers(const Run *run) {
 // The config's plain count is of the largest list that has no count of its own.
 static void check_lists_of_layers(Checker *checker) {
     const Checkpoint *checkpoint = checker->checkpoint;
-    Run main = {0};
+    Run main = {};
     bool has_own_count = false;
     for (const Record *at = checker->records; at < checker->records + checker->record_count;) {
         const Run run = run_from(checker, at, false);
@@ -153,7 +153,7 @@ static void check_experts(Checker *checker, const Run *run, int64_t declared) {
     int64_t complete = 0;
     for (const Record *at = run->first; at < run->end;)
         complete = max_i64(complete, take_expert(&at, run->end));
-    Gaps gaps = {0};
+    Gaps gaps = {};
     for (const Record *at = run->first; at < run->end;) {
         const int64_t expert = at->expert;
         if (take_expert(&at, run->end) == complete)
@@ -161,7 +161,7 @@ static void check_experts(Checker *checker, const Run *run, int64_t declared) {
     }
     gaps_meet(&gaps, declared, declared);
     if (gaps.count)
-        report_experts(checker, NULL, span_less(run->path, "."), declared, gaps);
+        report_experts(checker, nullptr, span_less(run->path, "."), declared, gaps);
 }
 
 static int64_t declared_experts(const Checkpoint *checkpoint) {
@@ -182,7 +182,7 @@ static void check_routers(Checker *checker) {
     while (any < end && !holds_experts(any))
         any++;
     for (const Record *at = checker->records; any < end && declared > 0 && at < end;) {
-        const Record *router = NULL;
+        const Record *router = nullptr;
         bool has_experts = false;
         for (const int64_t layer = at->layer; at < end && at->layer == layer; at++) {
             has_experts |= holds_experts(at);
@@ -191,7 +191,7 @@ static void check_routers(Checker *checker) {
                 router = at;
         }
         if (router && !has_experts)
-            report_experts(checker, NULL,
+            report_experts(checker, nullptr,
                            span_parent(span_less(span_of(router->weight->name), ".weight"), '.'),
                            declared, (Gaps){.count = declared});
     }

@@ -4,7 +4,7 @@
 #include "model/analysis/check/rules/rules.h"
 #include "model/container/names.h"
 
-enum { LAYER_LIMIT = 4096 };
+constexpr int32_t LAYER_LIMIT = 4096;
 
 // Buffers that a loader computes, and that a conversion may therefore leave out.
 static bool is_derived(const char *name) {
@@ -23,12 +23,12 @@ static bool is_known_absent(const Checker *checker, const Weight *weight, const 
 static void report_uncompared(Checker *checker, const Unmatched *unmatched) {
     const Checkpoint *reference = checker->request->pairing->reference;
     Record *record = checker_record(checker, unmatched->weight);
-    const bool differs = checkpoint_weight(reference, unmatched->weight->name) != NULL;
+    const bool differs = checkpoint_weight(reference, unmatched->weight->name) != nullptr;
     checker->uncompared += record->readable;
     if (!record->readable || reference->incomplete || record_has(record, KIND_SHAPE_MISMATCH))
         return;
     report(checker, record, KIND_MISSING_LAYER, differs ? SEVERITY_WARNING : SEVERITY_NOTE,
-           (Finding){0}, "It was not compared: %s.%s", unmatched->reason,
+           (Finding){}, "It was not compared: %s.%s", unmatched->reason,
            differs ? " A loader fails on its shape, unless the reference is another model." : "");
 }
 
@@ -46,7 +46,7 @@ void rule_missing_partner(Checker *checker) {
         if (!unmatched->in_reference)
             report_uncompared(checker, unmatched);
         else if (!is_derived(weight->name) && !is_known_absent(checker, weight, undecoded))
-            report(checker, NULL, KIND_MISSING_LAYER, SEVERITY_WARNING,
+            report(checker, nullptr, KIND_MISSING_LAYER, SEVERITY_WARNING,
                    (Finding){.weight = weight->name},
                    "This weight of the reference has no partner here (%s). If the model needs it, "
                    "a loader fails or leaves it random. The conversion dropped or renamed it.",

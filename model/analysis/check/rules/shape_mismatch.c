@@ -61,7 +61,7 @@ static void check_empty(Checker *checker, Record *record) {
 static void check_vocabulary(Checker *checker) {
     const int64_t tokens = checkpoint_setting(checker->checkpoint, "vocab_size", 0);
     Record *largest =
-        checker->embedding ? checker_record(checker, checker->embedding->weight) : NULL;
+        checker->embedding ? checker_record(checker, checker->embedding->weight) : nullptr;
     if (largest && largest->selected && largest->weight->rows < tokens)
         report(checker, largest, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
                at_tensor(largest->weight->tensors[0]),

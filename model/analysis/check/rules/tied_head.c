@@ -10,7 +10,7 @@ static Record *stored_head(const Checker *checker) {
             record->weight->shape.rank == 2 && !range_is_empty(checker_matrices(checker, record)) &&
             contains_any(record->weight->name, WORDS("lm_head.", "embed_out.", "head.weight")))
             return record;
-    return NULL;
+    return nullptr;
 }
 
 // Under --quick only a corner is compared. False if it could not be read.
@@ -24,13 +24,13 @@ static bool compare_head(Checker *checker, Record *head, const Weight *embedding
         checker_measure(checker, head, checker->request->quick ? &corner : &measurement);
     if (tally)
         *sums = tally->error.sums;
-    return tally != NULL;
+    return tally != nullptr;
 }
 
 void rule_tied_head(Checker *checker) {
     Record *head = checkpoint_setting(checker->checkpoint, "tie_word_embeddings", 0) == 1
                        ? stored_head(checker)
-                       : NULL;
+                       : nullptr;
     const Record *embedding = checker->embedding;
     ErrorSums sums;
     if (!head || !embedding || !shape_equal(&head->weight->shape, &embedding->weight->shape) ||

@@ -3,7 +3,8 @@
 #include "model/analysis/check/report.h"
 #include "model/analysis/check/rules/rules.h"
 
-enum { SAMPLED_ROWS = 32, LEAST_ROWS = 8 };
+constexpr int32_t SAMPLED_ROWS = 32;
+constexpr int32_t LEAST_ROWS = 8;
 
 // The zero point that the first and the last group of some rows all have, or NaN.
 static float common_zero(Checker *checker, Record *record) {

@@ -4,7 +4,7 @@
 
 #include "model/analysis/check/group_map.h"
 
-enum { REPEAT_BYTES = 12 }; // holds a whole number of fields of any width that packs
+constexpr int32_t REPEAT_BYTES = 12; // holds a whole number of fields of any width that packs
 
 Spot chunk_spot(const Chunk *chunk, const Fields *fields, int64_t index) {
     return (Spot){chunk->source.tensor, fields->offset + index * fields->stride, 1,
@@ -35,7 +35,7 @@ static Bounds bounds_of(const ScanSource *source) {
 Spot find_invalid(const Chunk *chunk, const Fields *fields) {
     const ScanSource *source = &chunk->source;
     const Bounds bounds = bounds_of(source);
-    Spot found = {0};
+    Spot found = {};
     for (int64_t i = 0; i < fields->count; i++) {
         const double value = fields_value(fields, i);
         if (value >= bounds.least && value <= bounds.most && (value != 0 || bounds.zero))

@@ -4,11 +4,10 @@
 #include "model/analysis/check/checker.h"
 #include "model/analysis/check/scan/fields.h"
 
-enum {
-    CHUNK_BYTES = 256 << 10,
-    ZERO_RUN_BYTES = 4096,
-    ZERO_RUN_SLACK = 32, // zero bytes that its neighbours may add to each end of a run by chance
-};
+constexpr int32_t CHUNK_BYTES = 256 << 10;
+constexpr int32_t ZERO_RUN_BYTES = 4096;
+constexpr int32_t ZERO_RUN_SLACK =
+    32; // zero bytes that its neighbours may add to each end of a run by chance
 
 // What a tensor holds, and so what it must not.
 typedef enum {
@@ -31,7 +30,7 @@ typedef struct {
     int32_t width;   // bytes of a field or a super-block; 1 if fields are smaller
     bool multiplies; // its magnitudes are factors of the weight's
     bool seeks_zero_runs;
-    const Weight *embedding; // if this is an output head of the same shape, else NULL
+    const Weight *embedding; // if this is an output head of the same shape, else nullptr
     int64_t matrix_bytes;    // 0 if the tensor is not divided among matrices
 } ScanSource;
 

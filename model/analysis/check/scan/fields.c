@@ -1,12 +1,13 @@
 #include "model/analysis/check/scan/fields.h"
 
-enum { STRIP_BYTES = 64, SAMPLE_FIELDS = 48 };
+constexpr int32_t STRIP_BYTES = 64;
+constexpr int32_t SAMPLE_FIELDS = 48;
 
 // The largest of (code XOR flip) AND mask. Strips of a fixed length let the compiler vectorise it.
 #define DEFINE_TOP_CODE(name, Code)                                                                \
     static uint64_t name(const uint8_t *bytes, int64_t count, Code flip, Code mask) {              \
         enum { LANES = STRIP_BYTES / sizeof(Code) };                                               \
-        Code tops[LANES] = {0};                                                                    \
+        Code tops[LANES] = {};                                                                     \
         Code top = 0;                                                                              \
         Code code;                                                                                 \
         for (; count >= LANES; count -= LANES, bytes += STRIP_BYTES) {                             \

@@ -5,12 +5,13 @@
 #include "model/analysis/parallel.h"
 
 // A task is a batch, so that a huge tensor and many tiny ones keep the threads equally busy.
-enum { BATCH_CHUNKS = 128, BATCH_BYTES = 1 << 20 };
+constexpr int32_t BATCH_CHUNKS = 128;
+constexpr int32_t BATCH_BYTES = 1 << 20;
 
 typedef struct {
     Chunk chunks[BATCH_CHUNKS];
     Sighting sightings[BATCH_CHUNKS];
-    char *problems[BATCH_CHUNKS]; // why a chunk could not be read, or NULL
+    char *problems[BATCH_CHUNKS]; // why a chunk could not be read, or nullptr
     int32_t count;
 } Batch;
 
@@ -65,7 +66,7 @@ static bool advance(const Checker *checker, ScanPart part, Cursor *cursor) {
         cursor->source = source_of(checker, record, weight->tensors[cursor->next_tensor++]);
         aim(checker, part, cursor);
     }
-    return cursor->record != NULL;
+    return cursor->record != nullptr;
 }
 
 static Chunk take_chunk(const Checker *checker, Cursor *cursor) {
@@ -111,7 +112,7 @@ static void inspect_batch(void *context, int32_t slot, int32_t thread) {
     Error error;
     for (int32_t i = 0; i < batch->count; i++) {
         const Chunk *chunk = &batch->chunks[i];
-        batch->sightings[i] = (Sighting){0};
+        batch->sightings[i] = (Sighting){};
         if (!shard_read(chunk->source.tensor->shard, chunk->offset, chunk->size, bytes, &error) ||
             !chunk_inspect(chunk, bytes, scratch, &batch->sightings[i], &error))
             batch->problems[i] = memory_printf("%s", error.message);
@@ -151,7 +152,7 @@ static void finish_matrix(Tallied *tallied, const ScanSource *source) {
     tallied->spread = fmax(tallied->spread, largest == 0 ? 1 : largest / typical);
     tallied->level = fmax(tallied->level, typical > 0 ? typical : largest);
     source->record->may_be_empty |= largest == 0 && source->role == PLANE_CODES;
-    tallied->magnitudes = (Magnitudes){0};
+    tallied->magnitudes = (Magnitudes){};
 }
 
 static void finish_tensor(Checker *checker, const ScanSource *source, const Tallied *tallied) {
@@ -192,7 +193,7 @@ static void commit_chunk(Scan *scan, const Chunk *chunk, const Sighting *sightin
         finish_matrix(tallied, source);
     if (chunk->ends_tensor) {
         finish_tensor(scan->checker, source, tallied);
-        *tallied = (Tallied){0};
+        *tallied = (Tallied){};
     }
 }
 
@@ -211,7 +212,7 @@ static void commit_batch(void *context, int32_t slot) {
         bytes += batch->problems[i] ? 0 : chunk->size;
         done += progress_at(source, start + chunk->size) - progress_at(source, start);
         free(batch->problems[i]);
-        batch->problems[i] = NULL;
+        batch->problems[i] = nullptr;
         commit_chunk(scan, chunk, &batch->sightings[i]);
     }
     scan->checker->summary->bytes_scanned += bytes;
@@ -221,8 +222,8 @@ static void commit_batch(void *context, int32_t slot) {
 
 int64_t scan_size(const Checker *checker, ScanPart part) {
     int64_t size = 0;
-    for (Cursor cursor = {.record = checker_next(checker, NULL)}; advance(checker, part, &cursor);
-         cursor.at = cursor.end)
+    for (Cursor cursor = {.record = checker_next(checker, nullptr)};
+         advance(checker, part, &cursor); cursor.at = cursor.end)
         size += progress_at(&cursor.source, cursor.end) - progress_at(&cursor.source, cursor.at);
     return size;
 }
@@ -231,7 +232,7 @@ void scan(Checker *checker, ScanPart part) {
     const int32_t threads = checker->runner->threads;
     Scan scan = {checker,
                  part,
-                 {.record = checker_next(checker, NULL)},
+                 {.record = checker_next(checker, nullptr)},
                  .batches = NEW(Batch, threads * SLOTS_PER_THREAD),
                  .buffers = NEW(uint8_t *, threads)};
     parallel_run(checker->runner, &(Tasks){next_batch, inspect_batch, commit_batch, &scan});

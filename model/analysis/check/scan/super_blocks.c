@@ -3,10 +3,8 @@
 #include "quant/super_block.h"
 #include "quant/super_block_grid.h"
 
-enum {
-    VARIED_BYTES = 6,
-    HEALTHY_CODE = 16, // of a factor that is far from underflow
-};
+constexpr int32_t VARIED_BYTES = 6;
+constexpr int32_t HEALTHY_CODE = 16; // of a factor that is far from underflow
 
 static bool is_varied(const uint8_t *block, int32_t size) {
     bool seen[256] = {false};
@@ -39,7 +37,7 @@ static Spot find_zero_factors(const Chunk *chunk, const Fields *factors, const u
     const int64_t row_blocks =
         source->record->weight->scheme->planes[PLANE_CODES].pitch / source->width;
     const int64_t first_block = (chunk->offset - source->tensor->offset) / source->width;
-    Spot found = {0};
+    Spot found = {};
     for (int64_t i = 0; i < factors->count; i++) {
         if (magnitude_at(factors, i) != 0)
             continue;
@@ -57,7 +55,7 @@ static Spot find_zero_factors(const Chunk *chunk, const Fields *factors, const u
 
 // NVFP4 has a scale for each 8 bytes of codes, which follow the four scales.
 static Spot find_zero_nvfp4_scales(const Chunk *chunk, const Fields *scales, const uint8_t *codes) {
-    Spot found = {0};
+    Spot found = {};
     for (int64_t i = 0; i < scales->count; i++) {
         if (magnitude_at(scales, i) == 0 && !is_fp4_zeros(codes + i * scales->stride, 8)) {
             const Spot spot = chunk_spot(chunk, scales, i);
@@ -104,8 +102,8 @@ void inspect_super_blocks(const Chunk *chunk, uint8_t *blocks, Sighting *sightin
         return;
     for (int32_t which = 0; which < count; which++) {
         const Fields fields = floats_of(chunk, blocks, which, 1);
-        const Spot invalid = finite ? (Spot){0} : find_invalid(chunk, &fields);
-        Spot zeros = {0};
+        const Spot invalid = finite ? (Spot){} : find_invalid(chunk, &fields);
+        Spot zeros = {};
         if (type->id == GGML_NVFP4)
             zeros = find_zero_nvfp4_scales(chunk, &fields, blocks + count + 8 * which);
         else if (which == 0) // a minimum may well be zero

@@ -1,11 +1,9 @@
 #include "model/analysis/check/scan/chunk.h"
 
-enum {
-    WORD_BYTES = 8,
-    PROBE_STEP = ZERO_RUN_BYTES / 2, // so that every run holds a whole probe
-    FEW_ROWS = 8,
-    PADDING_ROWS = 32,
-};
+constexpr int32_t WORD_BYTES = 8;
+constexpr int32_t PROBE_STEP = ZERO_RUN_BYTES / 2; // so that every run holds a whole probe
+constexpr int32_t FEW_ROWS = 8;
+constexpr int32_t PADDING_ROWS = 32;
 
 static bool is_zero_word(const uint8_t *bytes) {
     uint64_t word;
@@ -81,12 +79,12 @@ Spot judge_zero_run(const ScanSource *source, int64_t offset, int64_t length) {
     const Weight *weight = source->record->weight;
     const int64_t start = offset - source->tensor->offset;
     if (length < ZERO_RUN_BYTES || is_unused_rows(source, start, length))
-        return (Spot){0};
+        return (Spot){};
     if (source->role == PLANE_ZEROS && length == source->tensor->bytes)
-        return (Spot){0}; // the zero points of a symmetric scheme
+        return (Spot){}; // the zero points of a symmetric scheme
     if (weight_index_of_byte(weight, source->tensor, offset + ZERO_RUN_SLACK) < 0 &&
         weight_index_of_byte(weight, source->tensor, offset + length / 2) < 0)
-        return (Spot){0}; // padding
+        return (Spot){}; // padding
     const int64_t each = source->matrix_bytes ? source->matrix_bytes : source->tensor->bytes;
     // The run may have begun by chance in the last bytes of the matrix before.
     const int64_t first = (start + ZERO_RUN_SLACK) / each;

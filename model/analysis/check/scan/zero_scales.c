@@ -2,14 +2,12 @@
 #include "model/analysis/check/group_map.h"
 #include "model/analysis/check/scan/chunk.h"
 
-enum {
-    WINDOW_ROWS = 128,
-    WINDOW_COLS = SAMPLE_VALUES / WINDOW_ROWS,
-    ROW_WINDOW_COLS = 4096,
-    SHORT_RUN = 64, // of zero scales, which are all held against their codes
+constexpr int32_t WINDOW_ROWS = 128;
+constexpr int32_t WINDOW_COLS = SAMPLE_VALUES / WINDOW_ROWS;
+constexpr int32_t ROW_WINDOW_COLS = 4096;
+constexpr int32_t SHORT_RUN = 64; // of zero scales, which are all held against their codes
 
-    TINY_EXPONENT = 32, // an E8M0 code so low that its neighbours may well be 0
-};
+constexpr int32_t TINY_EXPONENT = 32; // an E8M0 code so low that its neighbours may well be 0
 
 // A weight without its scales, so that a value is zero only where its code says so.
 typedef struct {
@@ -27,17 +25,17 @@ static void codes_start(Codes *codes, const Weight *weight, int64_t matrix, Scra
     Scheme *scheme = &codes->scheme;
     codes->weight.scheme = scheme;
     scheme->planes[PLANE_SCALES].element = ELEMENT_NONE; // a group map needs its block size
-    scheme->planes[PLANE_OUTER_SCALES] = scheme->planes[PLANE_SCALE_TABLE] = (Plane){0};
-    scheme->planes[PLANE_GLOBAL] = (Plane){0};
+    scheme->planes[PLANE_OUTER_SCALES] = scheme->planes[PLANE_SCALE_TABLE] = (Plane){};
+    scheme->planes[PLANE_GLOBAL] = (Plane){};
     if (scheme->zero_rule == ZERO_IS_OFFSET) {
-        scheme->planes[PLANE_ZEROS] = (Plane){0};
+        scheme->planes[PLANE_ZEROS] = (Plane){};
         scheme->zero_rule = ZERO_SUBTRACT;
     }
 
     scheme->rotation = 0;
 }
 
-// The codes of a run in one row, or NULL if they cannot be read. The window around it takes the
+// The codes of a run in one row, or nullptr if they cannot be read. The window around it takes the
 // shape in which the next scales are likely to find their own codes.
 static const float *codes_at(Codes *codes, Rect run, int64_t block_rows, Error *error) {
     Rect *window = &codes->window;
@@ -55,7 +53,7 @@ static const float *codes_at(Codes *codes, Rect run, int64_t block_rows, Error *
         window->rows = min_i64(window->rows, view.rows - window->row);
         window->cols = min_i64(window->cols, view.cols - window->col);
         if (!view_decode(codes->scratch->reader, &view, *window, codes->scratch->values, error))
-            return NULL;
+            return nullptr;
     }
     return codes->scratch->values + (run.row - window->row) * window->cols +
            (run.col - window->col);

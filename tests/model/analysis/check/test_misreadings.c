@@ -4,7 +4,8 @@
 #include "tests/support/examination.h"
 #include "tests/support/models.h"
 
-enum { MATRIX_VALUES = SIDE * SIDE, HEAD_ROWS = SIDE / 4 };
+constexpr int32_t MATRIX_VALUES = SIDE * SIDE;
+constexpr int32_t HEAD_ROWS = SIDE / 4;
 
 static Random chance = {1618};
 
@@ -110,11 +111,11 @@ TEST(nibbles_scales_and_global_scales_alone_and_together) {
     for (SpecimenKind kind = AS_BF16; kind < AS_COUNT; kind++) {
         const SpecimenLayout *layout = &specimen_layouts[kind];
         Specimen *specimen = specimen_make(kind);
-        specimen_refer(specimen, NULL, NULL);
+        specimen_refer(specimen, nullptr, nullptr);
         assert_silent(examine(specimen));
         const char *reference = specimen->reference;
         const int32_t possible = layout->nibbles | (layout->nibbles && kind != AS_MLX) << 1 |
-                                 (layout->global != NULL) << 2;
+                                 (layout->global != nullptr) << 2;
         for (int32_t faults = possible; faults; faults = (faults - 1) & possible) {
             specimen = specimen_make(kind);
             specimen->reference = reference;
@@ -171,7 +172,7 @@ TEST(a_shape_that_is_turned_in_one_layer) {
     const PartPlan narrow = {".weight", "BF16", SHAPE(1, SIDE), FILL_GAUSSIAN, 0.02};
     Piece *first = specimen_add(specimen, "model.layers.0.fc", &narrow);
     Piece *second = specimen_add(specimen, "model.layers.1.fc", &narrow);
-    specimen_refer(specimen, NULL, NULL);
+    specimen_refer(specimen, nullptr, nullptr);
     second->shape = SHAPE(SIDE, 1);
     assert_misread(specimen, "model.layers.1.fc", "transposed");
     first->shape = second->shape;
@@ -181,8 +182,8 @@ TEST(a_shape_that_is_turned_in_one_layer) {
 TEST(a_lost_codebook_marker) {
     Specimen *specimen = specimen_make(AS_TRELLIS);
     const char *module = specimen_module(specimen, &chance);
-    specimen_refer(specimen, NULL, NULL);
-    specimen_piece(specimen, module, ".mcg")->name = NULL;
+    specimen_refer(specimen, nullptr, nullptr);
+    specimen_piece(specimen, module, ".mcg")->name = nullptr;
     assert_misread_until_told(specimen, module, "codebook=mcg");
 }
 
@@ -192,7 +193,7 @@ TEST(asymmetric_zero_points_of_the_other_version) {
     Piece *zeros = specimen_piece(specimen, module, ".qzeros");
     for (int64_t i = 0; i < zeros->size; i++)
         zeros->bytes[i] = (uint8_t)(0x66 + (random_bits(&chance) & 0x11));
-    specimen_refer(specimen, NULL, NULL);
+    specimen_refer(specimen, nullptr, nullptr);
     for (int64_t i = 0; i < zeros->size; i++)
         zeros->bytes[i] += 0x11;
     assert_misread_until_told(specimen, module, "zeros=v2");
@@ -202,7 +203,7 @@ TEST(one_expert_of_a_stack) {
     Specimen *specimen = specimen_make(AS_STACKED_MXFP4);
     const char *module = specimen_module(specimen, &chance);
     const int64_t expert = random_below(&chance, STACKED_EXPERTS);
-    specimen_refer(specimen, NULL, NULL);
+    specimen_refer(specimen, nullptr, nullptr);
     swap_nibbles(specimen_codes(specimen, module)->bytes + expert * MATRIX_VALUES / 2,
                  MATRIX_VALUES / 2);
     const Finding *finding = assert_misread(specimen, module, "nibbles=high-first");
@@ -247,7 +248,7 @@ TEST(weights_declared_rotated_are_not_compared) {
 TEST(a_cause_is_reported_without_its_error) {
     Specimen *specimen = specimen_make(AS_MODELOPT_NVFP4);
     const char *module = specimen_module(specimen, &chance);
-    specimen_refer(specimen, NULL, NULL);
+    specimen_refer(specimen, nullptr, nullptr);
     memset(specimen_codes(specimen, module)->bytes + 100, 0, 20000);
     sole_finding(examine(specimen), "zero-run", SEVERITY_WARNING);
     specimen_drop(specimen, module);
@@ -270,5 +271,5 @@ int main(void) {
         cmocka_unit_test(weights_declared_rotated_are_not_compared),
         cmocka_unit_test(a_cause_is_reported_without_its_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,8 @@
 #include "tests/support/models.h"
 #include "tests/support/program.h"
 
-enum { ROUNDS = 3, MATRIX_VALUES = SIDE * SIDE };
+constexpr int32_t ROUNDS = 3;
+constexpr int32_t MATRIX_VALUES = SIDE * SIDE;
 
 static Random chance = {2718};
 
@@ -186,7 +187,7 @@ TEST(a_quick_check_sees_a_hole_that_takes_in_the_scales) {
 // A plain value, or a scale that has the range for it.
 static void outlier(Specimen *specimen, const char *module) {
     const SpecimenLayout *layout = specimen->layout;
-    Piece *piece = layout->block_cols ? specimen_scales(specimen, module) : NULL;
+    Piece *piece = layout->block_cols ? specimen_scales(specimen, module) : nullptr;
     if (layout == &specimen_layouts[AS_BF16])
         piece = specimen_codes(specimen, module);
     if (!piece || piece->element == ELEMENT_E4M3 || layout->block_rows > 1)
@@ -299,11 +300,11 @@ TEST(each_expert_is_judged_on_its_own) {
 
 // A GGUF of one matrix, whose blocks have random codes and, at their start, a half of 2^-12.
 static Piece gguf_of(uint32_t type, int64_t block_bytes, int64_t blocks) {
-    const struct __attribute__((packed)) {
-        char magic[4];
+    const struct [[gnu::packed]] {
+        char magic [[gnu::nonstring]][4];
         uint32_t version;
         uint64_t tensors, keys, name_length;
-        char name[21];
+        char name [[gnu::nonstring]][21];
         uint32_t rank;
         uint64_t cols, rows;
         uint32_t type;
@@ -388,5 +389,5 @@ int main(void) {
         cmocka_unit_test(scales_inside_gguf_blocks),
         cmocka_unit_test(the_demo_shows_what_was_planted_in_it),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -132,5 +132,5 @@ int main(void) {
         cmocka_unit_test(findings_that_are_alike_fold_into_one_line),
         cmocka_unit_test(warnings_fail_the_command_only_under_strict),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

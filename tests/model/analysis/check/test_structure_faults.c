@@ -118,7 +118,7 @@ TEST(missing_companions) {
                 continue; // optional
             Specimen *specimen = specimen_make(kind);
             const char *module = specimen_module(specimen, &chance);
-            specimen_piece(specimen, module, parts[part].suffix)->name = NULL;
+            specimen_piece(specimen, module, parts[part].suffix)->name = nullptr;
             assert_contains(
                 sole_finding(examine(specimen), "missing-companion", SEVERITY_ERROR)->weight,
                 module);
@@ -162,7 +162,7 @@ TEST(layers_that_are_not_stored_as_declared) {
         specimen_drop(specimen, module);
         specimen_add(specimen, module, specimen_layouts[AS_BF16].parts);
         assert_silent(examine(specimen));
-        specimen->excluded = NULL;
+        specimen->excluded = nullptr;
         assert_string_equal(
             sole_finding(examine(specimen), "config-mismatch", SEVERITY_ERROR)->weight, weight);
     }
@@ -208,7 +208,7 @@ TEST(a_tied_head_must_copy_the_embedding) {
     memcpy(head->bytes, specimen_piece(specimen, "model.embed_tokens", ".weight")->bytes,
            (size_t)head->size);
     assert_silent(examine(specimen));
-    head->name = NULL;
+    head->name = nullptr;
     assert_silent(examine(specimen));
 }
 
@@ -243,9 +243,9 @@ TEST(a_file_that_shrinks_during_a_check_is_one_error) {
         Checkpoint *checkpoint = open_checkpoint(specimen_write(specimen));
         const Shard *shard = &checkpoint->shards[random_below(&chance, SPECIMEN_SHARDS)];
         Shrinker shrinker = {.victim = shard->path};
-        Selection selection = checkpoint_select(checkpoint, NULL, 0, -1);
+        Selection selection = checkpoint_select(checkpoint, nullptr, 0, -1);
         CheckSummary summary;
-        assert_true(check_run(&(Runner){.threads = 3, .progress = &(Progress){0}},
+        assert_true(check_run(&(Runner){.threads = 3, .progress = &(Progress){}},
                               &(CheckRequest){checkpoint, .selection = &selection}, shrink_and_keep,
                               &shrinker, &summary));
         assert_int_equal(shrinker.findings.count, 2);
@@ -275,5 +275,5 @@ int main(void) {
         cmocka_unit_test(an_unknown_layout_is_not_passed_as_clean),
         cmocka_unit_test(a_file_that_shrinks_during_a_check_is_one_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
