@@ -2,6 +2,10 @@
 
 #include "model/support/memory.h"
 
+// A system call costs about as much as copying this many bytes that are not wanted.
+constexpr int32_t WIDEST_GAP = 4096;
+constexpr int32_t LINES_BYTES = 128 << 10;
+
 struct Reader {
     Workspace *workspace;
     uint8_t *workspace_memory;
@@ -59,11 +63,31 @@ int64_t reader_take_bytes(Reader *reader) {
     return bytes;
 }
 
-static bool read_plane(const ViewPart *part, PlaneRole role, const Slab *slab, uint8_t *into,
-                       Error *error) {
+// `window.byte` counts from the start of the file here.
+static bool read_lines(Reader *reader, const Shard *shard, PlaneWindow window, int64_t pitch,
+                       uint8_t *into, Error *error) {
+    if (window.bytes == pitch)
+        return shard_read(shard, window.byte, window.lines * pitch, into, error);
+    const bool are_near = pitch > 0 && pitch - window.bytes <= WIDEST_GAP;
+    const int64_t at_once = are_near ? max_i64(LINES_BYTES / pitch, 1) : 1;
+    for (int64_t line = 0; line < window.lines; line += at_once) {
+        const int64_t count = min_i64(at_once, window.lines - line);
+        const int64_t size = (count - 1) * pitch + window.bytes;
+        uint8_t *first = into + line * window.bytes;
+        uint8_t *lines = count > 1 ? reader_buffer(reader, BUFFER_LINES, size) : first;
+        if (!shard_read(shard, window.byte + line * pitch, size, lines, error))
+            return false;
+        for (int64_t i = 0; count > 1 && i < count; i++)
+            memcpy(first + i * window.bytes, lines + i * pitch, (size_t)window.bytes);
+    }
+    return true;
+}
+
+static bool read_plane(Reader *reader, const ViewPart *part, PlaneRole role, const Slab *slab,
+                       uint8_t *into, Error *error) {
     const Tensor *tensor = part->weight->parts[role];
     const Plane *plane = &slab->scheme.planes[role];
-    const PlaneWindow window = slab->planes[role].window;
+    PlaneWindow window = slab->planes[role].window;
     const int64_t first =
         part->matrix * plane->matrix_bytes + window.line * plane->pitch + window.byte;
     if (!tensor || tensor->lost)
@@ -71,13 +95,8 @@ static bool read_plane(const ViewPart *part, PlaneRole role, const Slab *slab, u
     if (first + (window.lines - 1) * plane->pitch + window.bytes > tensor->bytes)
         return error_set(error, "%s: %s is too small for the way that %s is read",
                          tensor->shard->name, tensor->name, part->weight->name);
-    const bool gapless = window.bytes == plane->pitch;
-    const int64_t size = gapless ? window.lines * window.bytes : window.bytes;
-    for (int64_t line = 0; line < (gapless ? 1 : window.lines); line++)
-        if (!shard_read(tensor->shard, tensor->offset + first + line * plane->pitch, size,
-                        into + line * size, error))
-            return false;
-    return true;
+    window.byte = tensor->offset + first;
+    return read_lines(reader, tensor->shard, window, plane->pitch, into, error);
 }
 
 // Decoders index by the group map, so no entry may reach them unchecked.
@@ -105,7 +124,7 @@ bool part_fill(Reader *reader, const ViewPart *part, Slab *slab, uint8_t *bytes,
         const SlabPlane *held = &slab->planes[role];
         if (held->window.lines == 0)
             continue;
-        if (!read_plane(part, (PlaneRole)role, slab, bytes + held->start, error))
+        if (!read_plane(reader, part, (PlaneRole)role, slab, bytes + held->start, error))
             return false;
         reader->bytes_read += held->window.lines * held->window.bytes;
     }

@@ -9,6 +9,7 @@ typedef enum {
     BUFFER_REFERENCE,
     BUFFER_GATHER,
     BUFFER_TURN,
+    BUFFER_LINES,
     BUFFER_COUNT
 } BufferRole;
 

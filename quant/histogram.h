@@ -5,12 +5,13 @@
 #include "quant/basics.h"
 
 constexpr int32_t HISTOGRAM_KEYS = 1 << 16;
+constexpr int32_t GROUP_KEYS = 32;
 constexpr int32_t BIN_LIMIT = 64;
 
 // Half a megabyte, but clearing and merging cost only as much as the keys in use.
 typedef struct {
     uint64_t counts[HISTOGRAM_KEYS];
-    uint64_t used[HISTOGRAM_KEYS / 64];
+    bool used[HISTOGRAM_KEYS / GROUP_KEYS]; // false only if a group's counts are all 0
 } Histogram;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 
 static inline void histogram_add(Histogram *histogram, uint32_t key, uint64_t count) {
     histogram->counts[key] += count;
-    histogram->used[key / 64] |= (uint64_t)1 << (key % 64);
+    histogram->used[key / GROUP_KEYS] = true;
 }
 
 // The key of a finite value; both zeros share one.
