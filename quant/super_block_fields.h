@@ -10,7 +10,7 @@
 
 constexpr int32_t OCTET = 8;
 
-#define EACH_BYTE 0x0101010101010101ULL
+constexpr uint64_t EACH_BYTE = 0x0101'0101'0101'0101;
 
 // A number in a block. `at` is its lowest bit, counted from the block's start.
 typedef struct {

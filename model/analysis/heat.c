@@ -17,7 +17,8 @@ static void sum_columns(const Heat *heat, const SweptTile *tile, Rect strip, Col
     for (int64_t row = strip.row; row < strip.row + strip.rows; row++) {
         const int64_t at = (row - tile->rect.row) * tile->rect.cols + strip.col - tile->rect.col;
         const float *values = tile->values + at;
-        const float *references = heat->subject.pair ? tile->counterparts + at : values;
+        const float *references =
+            heat->subject.pair && tile->counterparts ? tile->counterparts + at : values;
         for (int64_t i = 0; i < strip.cols; i++)
             sums->rr[i] += (double)references[i] * references[i];
         for (int64_t i = 0; tile->counterparts && i < strip.cols; i++) {

@@ -50,7 +50,7 @@ static const char *convention_of(Pairer *pairer, uint32_t applied) {
 
 // "a + b" for the pieces of a fusion, and "experts.*." for a stack's separate partners.
 static const char *partner_names(Arena *arena, const View *view, bool each_expert) {
-    const char *names = nullptr;
+    const char *names = "";
     for (int32_t i = 0; i < view->part_count; i++) {
         const char *name = view->parts[i].weight->name;
         const char *experts = each_expert ? strstr(name, "experts.") : nullptr;
@@ -59,7 +59,7 @@ static const char *partner_names(Arena *arena, const View *view, bool each_exper
             name =
                 arena_printf(arena, "%.*s*%s", (int)(number.text - name), name, span_end(number));
         }
-        names = names ? arena_printf(arena, "%s + %s", names, name) : name;
+        names = i > 0 ? arena_printf(arena, "%s + %s", names, name) : name;
     }
     return names;
 }
@@ -126,7 +126,7 @@ static void add_pair(Pairer *pairer, const Weight *weight, const View *views, ui
     name_table_add(&pairing->paired, weight->name, pairing->pair_count);
     pairing->pairs[pairing->pair_count++] = (Pair){
         .weight = weight,
-        .reference = first->part_count ? partner_names(&pairing->arena, first, each_expert) : "",
+        .reference = partner_names(&pairing->arena, first, each_expert),
         .convention = convention_of(pairer, applied),
         .views = views,
     };

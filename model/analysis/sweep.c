@@ -77,19 +77,19 @@ static void visit_tile(void *context, int32_t index, int32_t thread) {
     const Subject *subject = &sweep->subject;
     Slot *slot = &sweeper->slots[index];
     Workspace *space = &sweeper->workspaces[thread];
+    const bool is_paired = subject->pair || subject->target;
     if (!space->reader) {
         space->reader = reader_create();
         space->values = memory_aligned(TILE_VALUES * sizeof(float));
-        if (subject->pair || subject->target)
+        if (is_paired)
             space->counterparts = memory_aligned(TILE_VALUES * sizeof(float));
     }
     View view = view_of(subject->weight, slot->matrix);
     view.facet = sweep->facet;
     const Encoded counterparts = {.values = space->counterparts};
-    slot->failed =
-        !view_decode(space->reader, &view, slot->rect, space->values, &slot->error) ||
-        (space->counterparts && !subject_counterpart(space->reader, subject, slot->matrix,
-                                                     slot->rect, &counterparts, &slot->error));
+    slot->failed = !view_decode(space->reader, &view, slot->rect, space->values, &slot->error) ||
+                   (is_paired && !subject_counterpart(space->reader, subject, slot->matrix,
+                                                      slot->rect, &counterparts, &slot->error));
     const SweptTile tile = {slot->matrix, slot->rect, space->values, space->counterparts};
     if (slot->failed || !sweep->visit(sweep->context, &tile, thread))
         sweeper->stopping = true;

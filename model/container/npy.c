@@ -116,7 +116,7 @@ static int64_t place_in_c_order(const Shape *shape, int64_t position) {
 
 static bool read_values(const Shard *file, const NpyHeader *header, float *values, Error *error) {
     const int64_t count = shape_count(&header->shape);
-    const int64_t size = header->item_bytes;
+    const int64_t size = max_i64(header->item_bytes, 1);
     uint8_t items[BATCH_BYTES];
     for (int64_t first = 0; first < count; first += BATCH_BYTES / size) {
         const int64_t batch = min_i64(BATCH_BYTES / size, count - first);

@@ -38,8 +38,9 @@ static bool copy_file(const char *path, const char *folder, const char *name, Er
         return unreadable(path, error);
     char *piece = memory_aligned(PIECE_BYTES);
     bool copied = true;
-    for (bool append = false; copied && !feof(file); append = true) {
+    for (bool append = false, more = true; copied && more; append = true) {
         const size_t size = fread(piece, 1, PIECE_BYTES, file);
+        more = size == PIECE_BYTES;
         copied = ferror(file) ? unreadable(path, error)
                               : file_write(folder, name, piece, size, append, error);
     }

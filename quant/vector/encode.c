@@ -117,6 +117,7 @@ RULE void quantise_step(Quantising job, const Encoder *encoder, Element element,
 #pragma GCC unroll 2
     for (int32_t lane = 0; lane < ERROR_STEP; lane += LANES) {
         const int64_t i = first + lane;
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every block has a divisor
         const Reals divisor = reals_of(job.divisors[(first + lane / CELL * CELL) >> shift]);
         const Reals rounded =
             round_to_element(reals_load(job.values + i) / divisor, element, grid, ties);

@@ -133,4 +133,6 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
     return _mm512_permutexvar_ps((__m512i)indices, table);
 }
 
-#define table16_lookup_mirrored table16_lookup
+RULE Reals table16_lookup_mirrored(Table16 table, Words indices) {
+    return table16_lookup(table, indices);
+}

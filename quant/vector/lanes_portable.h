@@ -136,7 +136,9 @@ RULE Reals table16_lookup(Table16 table, Words indices) {
 #endif
 }
 
-#define table16_lookup_mirrored table16_lookup
+RULE Reals table16_lookup_mirrored(Table16 table, Words indices) {
+    return table16_lookup(table, indices);
+}
 
 RULE ByteLanes byte_lanes_lookup(ByteLanes table, ByteLanes indices) {
 #ifdef __aarch64__

@@ -74,6 +74,7 @@ static void count_by_group(const Unpacked *unpacked, int32_t codes, uint64_t *co
             count_groups(WIDE_GROUP, unpacked, first, &census);
 #pragma GCC unroll 8
     for (int64_t i = 0; i < groups * codes; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): every group was counted
         keys[top_half(census.values + i)] += census.counts[i];
     for (int32_t code = 0; code < codes; code++)
         code_counts[code] += words_sum(census.totals[code]);

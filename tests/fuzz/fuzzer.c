@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *name = getenv("FUZZ_TARGET");
     const FuzzTarget *target = name ? fuzz_target(name) : nullptr;
     require(target != nullptr, "FUZZ_TARGET is safetensors, folder, gguf or npy");
-    target->run((Input){bytes, size, hash_bytes((const char *)bytes, size) % 8 == 0});
+    if (target)
+        target->run((Input){bytes, size, hash_bytes((const char *)bytes, size) % 8 == 0});
     return 0;
 }
 

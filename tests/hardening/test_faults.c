@@ -40,14 +40,16 @@ static Outcome run_with(const char *setting, const char *command) {
                  scratch_path(""), setting, command);
 }
 
-// Strikes later and later until the command ends first; with EVERY_FAULT set, at every call. Either
+// Strikes at every early call, then more sparsely, until the command ends first. Either
 // the fault makes no difference at all, or the command fails, names the cause, and leaves nothing.
-static void sweep(const char *kind, const char *cause, int64_t first_step) {
+static void sweep(const char *kind, const char *cause, int64_t every_until) {
+    if (getenv("EVERY_FAULT"))
+        every_until = INT64_MAX;
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
         const Outcome sound = run_with("", commands[i]);
         assert_status(sound, 0);
         int32_t failures = 0;
-        for (int64_t call = 1;; call += getenv("EVERY_FAULT") ? 1 : first_step + call / 2) {
+        for (int64_t call = 1;; call += call < every_until ? 1 : 7 + call / 2) {
             const char *fault = text("FAULT=%s:%ld", kind, (long)call);
             const Outcome struck = run_with(fault, commands[i]);
             if (!strstr(struck.err, "[fault]"))
@@ -65,15 +67,15 @@ static void sweep(const char *kind, const char *cause, int64_t first_step) {
 }
 
 TEST(a_failed_allocation_is_named) {
-    sweep("allocation", "out of memory", 7);
+    sweep("allocation", "out of memory", 1);
 }
 
 TEST(a_read_error_is_named) {
-    sweep("read", "Input/output error", 2);
+    sweep("read", "Input/output error", 20);
 }
 
 TEST(a_file_that_shrinks_is_named) {
-    sweep("shrink", "shrunk", 2);
+    sweep("shrink", "shrunk", 20);
 }
 
 TEST(a_full_disk_fails_the_output) {

@@ -131,8 +131,7 @@ TEST(a_terminal_that_cannot_draw_is_refused) {
     screen_wait("cannot draw on this terminal");
 }
 
-static const char HOSTILE[] =
-    "-a\033]2;owned\a\033[2J'$(touch x)\\\n\xe2\x80\xae重み"; // NOLINT(misc-misleading-bidirectional)
+static const char HOSTILE[] = "-a\033]2;owned\a\033[2J'$(touch x)\\\n\xe2\x80\xae重み";
 
 static void open_hostile(void) {
     Builder file = {};

@@ -97,7 +97,7 @@ const char *screen_colours(void) {
 }
 
 const char *screen_wait_at(const char *text, bool present, const char *file, int32_t line) {
-    const char *screen = "";
+    const char *screen = nullptr;
     for (int32_t poll = 0; poll < POLL_LIMIT; poll++, usleep(POLL_MICROSECONDS)) {
         screen = screen_text();
         const char *found = strstr(screen, text);

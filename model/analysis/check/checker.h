@@ -94,12 +94,12 @@ typedef struct {
 } Checker;
 
 #define EACH_RECORD(record, checker)                                                               \
-    for (const Record *record = (checker)->records;                                                \
+    for (const Record *(record) = (checker)->records;                                              \
          (record) < (checker)->records + (checker)->record_count; (record)++)
 
 // A loop over the selected weights, which ends early if the check is cancelled.
 #define EACH_SELECTED(record, checker)                                                             \
-    for (Record *record = checker_next(checker, nullptr); (record);                                \
+    for (Record * (record) = checker_next(checker, nullptr); (record);                             \
          (record) = checker_next(checker, record))
 
 // Fills in all but the sink and the summary.

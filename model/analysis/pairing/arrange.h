@@ -28,7 +28,7 @@ typedef struct {
 } Arranger;
 
 // Against a partner that is known to hold the same weight, or its stack.
-bool arrange_against(Arranger *arranger, const Weight *partner, int64_t matrix, View *view);
+bool arrange_against(Arranger *arranger, const Weight *weight, int64_t matrix, View *view);
 
 // Against whatever holds this matrix in the reference: whole, as part of a fusion, or in pieces.
 bool arrange_by_convention(Arranger *arranger, int64_t matrix, View *view);

@@ -299,18 +299,17 @@ static const char *on_terminal(int32_t width, const char *arguments) {
 }
 
 TEST(tables_fit_the_terminal_and_a_pipe_gets_every_column) {
-    static const char *const commands[] = {"ls packed",
-                                           "ls packed --stored",
-                                           "stats with-norm",
-                                           "stats packed",
-                                           "compare changed packed",
-                                           "compare bad-expert with-norm --max-rel-rms 1",
-                                           "transcode packed --to all",
-                                           "transcode changed --to mxfp4 --ref plain",
-                                           "block packed " DOWN " --at 0,0",
-                                           "matmul packed " DOWN
-                                           " --input ones --activations nvfp4",
-                                           "matmul --help"};
+    const char *const commands[] = {"ls packed",
+                                    "ls packed --stored",
+                                    "stats with-norm",
+                                    "stats packed",
+                                    "compare changed packed",
+                                    "compare bad-expert with-norm --max-rel-rms 1",
+                                    "transcode packed --to all",
+                                    "transcode changed --to mxfp4 --ref plain",
+                                    text("block packed %s --at 0,0", DOWN),
+                                    text("matmul packed %s --input ones --activations nvfp4", DOWN),
+                                    "matmul --help"};
     for (int32_t i = 0; i < COUNT_OF(commands); i++) {
         const char *screen = on_terminal(80, commands[i]);
         const long width = strtol(shell("wc -L < screen").out, nullptr, 10);

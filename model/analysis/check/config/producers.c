@@ -6,9 +6,13 @@
 #include "model/container/json.h"
 #include "model/container/names.h"
 
+static const cJSON *first_item(const cJSON *list) {
+    return list ? list->child : nullptr;
+}
+
 // Loops over a list or an object, and over nothing for any other value.
 #define EACH_ITEM(item, list)                                                                      \
-    for (const cJSON *item = (list) ? (list)->child : nullptr; (item); (item) = (item)->next)
+    for (const cJSON *(item) = first_item(list); (item); (item) = (item)->next)
 
 static const char *text_in(const cJSON *object, const char *key) {
     return json_text(json_member(object, key), "");

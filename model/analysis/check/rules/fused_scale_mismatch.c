@@ -30,7 +30,7 @@ static double ratio_of(double a, double b) {
 // Returns whether it reported a mismatch in this matrix.
 static bool check_group(Checker *checker, Record *leader, const Weight **members, int32_t count,
                         int64_t matrix) {
-    Spot globals[FUSED_GROUP_LIMIT];
+    Spot globals[FUSED_GROUP_LIMIT] = {};
     for (int32_t i = 0; i < count; i++) {
         const Record *record = checker_record(checker, members[i]);
         globals[i] = global_of(members[i], matrix);

@@ -41,15 +41,15 @@ typedef struct {
 } Scan;
 
 // The bytes of a tensor that this part of the scan reads; none if they belong to the other.
-static void aim(const Checker *checker, ScanPart part, Cursor *cursor) {
+static void aim(const Checker *checker, ScanPart part, const Tensor *tensor, Cursor *cursor) {
+    cursor->source = source_of(checker, cursor->record, tensor);
     const ScanSource *source = &cursor->source;
-    const MatrixRange matrices =
-        weight_matrices(source->record->weight, checker->request->selection->expert);
+    const MatrixRange matrices = checker_matrices(checker, cursor->record);
     const bool codes = source->role == PLANE_CODES && source->holds != HOLDS_WHOLE_SCALES;
     cursor->at = matrices.first * source->matrix_bytes;
     cursor->end = source->matrix_bytes ? matrices.end * source->matrix_bytes : INT64_MAX;
-    cursor->end = round_down(min_i64(cursor->end, source->tensor->bytes), source->width);
-    if (codes != (part == SCAN_CODES) || source->tensor->lost)
+    cursor->end = round_down(min_i64(cursor->end, tensor->bytes), source->width);
+    if (codes != (part == SCAN_CODES) || tensor->lost)
         cursor->end = cursor->at;
 }
 
@@ -63,8 +63,7 @@ static bool advance(const Checker *checker, ScanPart part, Cursor *cursor) {
             *cursor = (Cursor){.record = checker_next(checker, record)};
             continue;
         }
-        cursor->source = source_of(checker, record, weight->tensors[cursor->next_tensor++]);
-        aim(checker, part, cursor);
+        aim(checker, part, weight->tensors[cursor->next_tensor++], cursor);
     }
     return cursor->record != nullptr;
 }
