@@ -2,6 +2,9 @@
 #include "tests/support/testing.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "gpu/proof/verify.h"
 #include "tests/support/emulation.h"
@@ -63,18 +66,25 @@ TEST(a_band_of_many_slabs_agrees) {
 }
 
 // Between them these meet every barrier.
+static bool samples_agree(Device *device) {
+    Verification verification = {};
+    const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
+    return verify_shape(device, sample_format_index("int8-rotated"), shape, &verification) &&
+           verify_shape(device, sample_format_index("fp8"), shape, &verification) &&
+           verify_shape(device, sample_format_index("trellis5"), shape, &verification);
+}
+
+// In a process of its own, as a sanitizer may well object to sums of garbage.
 static bool agrees_without_barrier(int32_t barrier, bool reverse) {
     char settings[64];
     snprintf(settings, sizeof settings, "drop-barrier=%d,reverse=%d", barrier, reverse);
-    Device *device = emulated_start(settings);
-    Verification verification = {};
-    const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
-    const bool agreed =
-        verify_shape(device, sample_format_index("int8-rotated"), shape, &verification) &&
-        verify_shape(device, sample_format_index("fp8"), shape, &verification) &&
-        verify_shape(device, sample_format_index("trellis5"), shape, &verification);
-    device_destroy(device);
-    return agreed;
+    emulate("emulated", settings);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(samples_agree(emulated_start(settings)) ? EXIT_SUCCESS : EXIT_FAILURE);
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status == 0;
 }
 
 TEST(removing_any_barrier_is_caught) {

@@ -42,13 +42,13 @@ typedef struct {
 
 // The bytes of a tensor that this part of the scan reads; none if they belong to the other.
 static void aim(const Checker *checker, ScanPart part, const Tensor *tensor, Cursor *cursor) {
-    cursor->source = source_of(checker, cursor->record, tensor);
-    const ScanSource *source = &cursor->source;
+    const ScanSource source = source_of(checker, cursor->record, tensor);
     const MatrixRange matrices = checker_matrices(checker, cursor->record);
-    const bool codes = source->role == PLANE_CODES && source->holds != HOLDS_WHOLE_SCALES;
-    cursor->at = matrices.first * source->matrix_bytes;
-    cursor->end = source->matrix_bytes ? matrices.end * source->matrix_bytes : INT64_MAX;
-    cursor->end = round_down(min_i64(cursor->end, tensor->bytes), source->width);
+    const bool codes = source.role == PLANE_CODES && source.holds != HOLDS_WHOLE_SCALES;
+    const int64_t end = source.matrix_bytes ? matrices.end * source.matrix_bytes : INT64_MAX;
+    cursor->source = source;
+    cursor->at = matrices.first * source.matrix_bytes;
+    cursor->end = round_down(min_i64(end, tensor->bytes), source.width);
     if (codes != (part == SCAN_CODES) || tensor->lost)
         cursor->end = cursor->at;
 }
