@@ -43,6 +43,11 @@ RULE Reals block_scale(const Encoder *encoder, Reals basis) {
     return reals_of(1);
 }
 
+// Whether every scale is a power of two.
+SHARED bool rule_is_mx(ScaleRule rule) {
+    return rule == RULE_MX_OCP || rule == RULE_MX_NOCLIP || rule == RULE_MX_MSE;
+}
+
 SHARED bool rule_searches(ScaleRule rule) {
     return rule == RULE_MX_MSE || rule == RULE_NV_FOUR_SIX;
 }

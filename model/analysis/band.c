@@ -1,6 +1,6 @@
 #include "model/analysis/band.h"
 
-constexpr int32_t SLAB_BYTES = 256 << 10; // stays in the L2 cache between the read and the pass
+constexpr int32_t SLAB_BYTES = 512 << 10; // few system calls, yet still in cache for the pass
 constexpr int32_t WIDEST_SLAB_BYTES =
     6 << 20; // a slab that must be tall may take this much before it is cut
 constexpr int32_t BAND_BYTES = 4 << 20;
@@ -54,7 +54,7 @@ Division band_division(const Measurement *measurement) {
     // Rows that are packed down into the same words should be read together.
     const int64_t unit = division.tall ? TALL_ROWS : subject.planes[PLANE_CODES].down_word ? 32 : 1;
     const double row_bytes = bytes * (double)width;
-    const int64_t widest = division.tall ? WIDEST_SLAB_BYTES : 2 * SLAB_BYTES;
+    const int64_t widest = division.tall ? WIDEST_SLAB_BYTES : SLAB_BYTES;
     if (transposed)
         division.slab_rows = min_i64(rows_in(widest, row_bytes, unit), TRANSPOSED_ROWS);
     else

@@ -105,6 +105,7 @@ void KERNEL(choose_scales)(const Encoder *encoder, const float *values, int64_t 
 typedef struct {
     const Encoder *encoder;
     const float *values, *divisors;
+    const float *inverses; // of the divisors if they are exact, to spare the division; or nullptr
     int64_t count;
     float *results;
     uint8_t *codes;
@@ -117,10 +118,12 @@ RULE void quantise_step(Quantising job, const Encoder *encoder, Element element,
 #pragma GCC unroll 2
     for (int32_t lane = 0; lane < ERROR_STEP; lane += LANES) {
         const int64_t i = first + lane;
+        const int64_t block = (first + lane / CELL * CELL) >> shift;
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every block has a divisor
-        const Reals divisor = reals_of(job.divisors[(first + lane / CELL * CELL) >> shift]);
-        const Reals rounded =
-            round_to_element(reals_load(job.values + i) / divisor, element, grid, ties);
+        const Reals divisor = reals_of(job.divisors[block]);
+        const Reals value = reals_load(job.values + i);
+        const Reals scaled = job.inverses ? value * job.inverses[block] : value / divisor;
+        const Reals rounded = round_to_element(scaled, element, grid, ties);
         reals_store(job.results + i, rounded * divisor);
         if (job.codes)
             words_store_u8(job.codes + i, encoder_code(encoder, rounded));
@@ -147,10 +150,11 @@ RULE ErrorLanes quantise_as(Quantising job, Element element, Ties ties) {
 ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t count,
                            const float *scales, float *results, uint8_t *codes) {
     float divisors[RUN_CELLS + LANES];
+    float inverses[RUN_CELLS + LANES];
     const int64_t blocks = quotient(count, encoder_run(encoder));
     for (int64_t i = 0; i < blocks; i += LANES)
         reals_store(divisors + i, reals_load(scales + i) * encoder->global);
-    Quantising job = {encoder, values, divisors, count, nullptr, nullptr};
+    Quantising job = {.encoder = encoder, .values = values, .divisors = divisors, .count = count};
     job.results = results;
     const Element element = encoder->element;
     ErrorLanes lanes;
@@ -158,6 +162,11 @@ ErrorSums KERNEL(quantise)(const Encoder *encoder, const float *values, int64_t 
     if (codes) {
         job.codes = codes;
         lanes = quantise_as(job, element, encoder->ties);
+    } else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1 && rule_is_mx(encoder->rule)) {
+        for (int64_t i = 0; i < blocks; i += LANES)
+            reals_store(inverses + i, 1.0F / reals_load(divisors + i));
+        job.inverses = inverses;
+        lanes = quantise_as(job, ELEMENT_E2M1, TIES_EVEN);
     } else if (encoder->ties == TIES_EVEN && element == ELEMENT_E2M1) {
         lanes = quantise_as(job, ELEMENT_E2M1, TIES_EVEN);
     } else if (encoder->ties == TIES_EVEN && element == ELEMENT_E4M3) {
