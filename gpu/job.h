@@ -12,8 +12,8 @@ constexpr int32_t BLOCK_LIMIT = 4096; // in one launch of a measuring kernel
 // A team of threads measures a row. It fits in any wave, and covers TILE columns at least.
 constexpr int32_t TEAM_LEAST = 8;
 constexpr int32_t TEAM_MOST = 32;
-constexpr int32_t TILE =
-    128; // the side of a trellis block, and of an encoder's block that spans rows
+// The side of a trellis block, and of an encoder's block that spans rows.
+constexpr int32_t TILE = 128;
 constexpr int32_t STRIP_ROWS = 16; // a block of KERNEL_EXPAND decodes a strip of the stored matrix
 constexpr int32_t STRIP_COLS = 256;
 

@@ -8,12 +8,12 @@
 
 typedef struct Lane Lane;
 
-constexpr int32_t LANE_STAGE_BYTES =
-    16 << 20; // the most that a slab and its reference may take together
+// The most that a slab and its reference may take together.
+constexpr int32_t LANE_STAGE_BYTES = 16 << 20;
 constexpr int32_t LANE_SLAB_BYTES = 4 << 20; // and what they should take
 constexpr int32_t LANE_BAND_SLABS = 4;
-constexpr int32_t LANE_LIMIT =
-    10; // of a device: half a GiB of the card, beside what the runtime takes
+// Of a device: half a GiB of the card, beside what the runtime takes.
+constexpr int32_t LANE_LIMIT = 10;
 
 // What `auto` judges by.
 typedef struct {

@@ -3,8 +3,8 @@
 #include "gpu/source.h"
 
 constexpr int32_t BATCH_CELLS = 1 << 26; // so that kernels count in 32 bits
-constexpr int32_t STATS_PART_CELLS =
-    4096; // enough to repay clearing and flushing a block's histogram
+// Enough to repay clearing and flushing a block's histogram.
+constexpr int32_t STATS_PART_CELLS = 4096;
 constexpr int32_t STATS_PART_LIMIT = 2048;
 constexpr int32_t RANGE_PART_CELLS = 1024;
 constexpr int32_t CELLS_PER_MEMBER = 8; // enough to repay summing a row across its team

@@ -5,11 +5,11 @@
 #include "quant/product.h"
 #include "quant/scale_rule.h"
 
-constexpr int32_t RUN_VALUES =
-    2048; // the most that a kernel takes from one row at once, so that it stays in L1
+// The most that a kernel takes from one row at once, so that it stays in L1.
+constexpr int32_t RUN_VALUES = 2048;
 constexpr int32_t CELL_RUN_VALUES = 8 * RUN_VALUES; // or, where it only looks at codes and scales
-constexpr int32_t RUN_UNIT =
-    32; // counts of floats are multiples of this, and of a block; pad with zeros
+// Counts of floats are multiples of this, and of a block; pad with zeros.
+constexpr int32_t RUN_UNIT = 32;
 constexpr int32_t RUN_SLACK = 512; // floats after any buffer that a kernel may read or overwrite
 
 typedef struct {

@@ -1,11 +1,11 @@
 #include "model/analysis/band.h"
 
 constexpr int32_t SLAB_BYTES = 512 << 10; // few system calls, yet still in cache for the pass
-constexpr int32_t WIDEST_SLAB_BYTES =
-    6 << 20; // a slab that must be tall may take this much before it is cut
+// A slab that must be tall may take this much before it is cut.
+constexpr int32_t WIDEST_SLAB_BYTES = 12 << 20;
 constexpr int32_t BAND_BYTES = 4 << 20;
-constexpr int32_t TRANSPOSED_ROWS =
-    1024; // each stored line is a read of its own, so they should be long
+// Each stored line is a read of its own, so they should be long.
+constexpr int32_t TRANSPOSED_ROWS = 1024;
 constexpr int32_t SAMPLE_COLS = 4096;
 
 // Measured on a planned slab, so that it holds for any scheme.

@@ -14,8 +14,8 @@ constexpr int32_t TENSOR_LIMIT = 4000000; // in a checkpoint; each value of meta
 constexpr int32_t SHARD_LIMIT = 100000;
 constexpr int32_t EXPERT_LIMIT = 1 << 16; // matrices in a stack
 constexpr int32_t MATRIX_LIMIT = 4000000; // in a checkpoint; passes keep something for each
-constexpr int32_t GROUP_MAP_LIMIT =
-    1 << 20; // inputs; any slab under a map needs the scales of all its groups
+// Inputs; any slab under a map needs the scales of all its groups.
+constexpr int32_t GROUP_MAP_LIMIT = 1 << 20;
 constexpr int32_t GGUF_ARRAY_KEPT = 256; // entries; the rest of an array is skipped
 
 #define TENSOR_VALUE_LIMIT ((int64_t)1 << 42)

@@ -39,6 +39,7 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
     if (descriptor < 0)
         return error_set(error, "%s", strerror(errno)), -1;
     fstat(descriptor, status);
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL); // doubles the kernel's read-ahead
     return descriptor;
 }
 

@@ -4,8 +4,8 @@
 
 constexpr int32_t CHUNK_VALUES = 1 << 16; // encoded at once, so that they stay in cache
 constexpr int32_t BAND_VALUES = 1 << 20;  // written at once
-constexpr int32_t INPUT_MAJOR_BAND_BYTES =
-    4 << 20;                       // larger, since each column is then a write of its own
+// Larger, since each column is then a write of its own.
+constexpr int32_t INPUT_MAJOR_BAND_BYTES = 4 << 20;
 constexpr int32_t SCALE_SPAN = 16; // values for each entry of Encoded.scales
 
 typedef struct {

@@ -240,6 +240,14 @@ static Element element_to_load(const Scheme *scheme, PlaneRole role) {
     return raw ? ELEMENT_UINT : scheme->planes[role].element;
 }
 
+// The short rows of a tall tile lie too far apart for the processor to see them coming.
+RULE void prefetch_below(const uint8_t *bytes, int64_t size, int64_t line_bytes) {
+    constexpr int32_t LINES_AHEAD = 4;
+    for (int64_t at = 0; at < size && size <= 512; at += 64)
+        __builtin_prefetch(
+            (const uint8_t *)((uintptr_t)bytes + (uintptr_t)(LINES_AHEAD * line_bytes + at)));
+}
+
 // False for the rare arrangements that have no vector loop.
 static bool load_vectors(const Decoder *decoder, PlaneRole role, Position first, int64_t count,
                          const BlockFactors *factors, float *out) {
@@ -255,12 +263,14 @@ static bool load_vectors(const Decoder *decoder, PlaneRole role, Position first,
         const int32_t byte_in_word = (int32_t)(place.byte - first.col * plane->down_word);
         run.bytes = slab_byte(slab, role, place) - byte_in_word;
         run.shift = 8 * byte_in_word + place.shift;
+        prefetch_below(run.bytes, count * plane->down_word, slab->planes[role].window.bytes);
         if (plane->down_word == 4)
             return load_down_words(run, slab->planes[role].window.bytes, count, factors, out);
         if (plane->down_word != 1 || 8 % run.bits != 0)
             return false;
     } else {
         run.bytes = slab_byte(slab, role, (BitPlace){first.row, first.col * run.bits / 8, 0});
+        prefetch_below(run.bytes, count * run.bits / 8, slab->planes[role].window.bytes);
         if (run.bits < 8)
             return first.col % 8 == 0 && load_narrow(run, plane->order, count, factors, out);
     }

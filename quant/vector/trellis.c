@@ -5,8 +5,8 @@
 
 constexpr int32_t TILES_ACROSS = TRELLIS_BLOCK / TRELLIS_TILE;
 constexpr int32_t DEPTH = TRELLIS_BLOCK / LANES;
-constexpr int32_t RING_DEPTH =
-    DEPTH < TRELLIS_TILE ? DEPTH : TRELLIS_TILE;        // a lane's rows in one tile
+// A lane's rows in one tile.
+constexpr int32_t RING_DEPTH = DEPTH < TRELLIS_TILE ? DEPTH : TRELLIS_TILE;
 constexpr int32_t HAND = DEPTH < LANES ? DEPTH : LANES; // the vectors that are dealt together
 constexpr int32_t HALF_TILE = TRELLIS_TILE / 2;
 constexpr int32_t RING_TURNS = DEPTH < TRELLIS_TILE; // whether two lanes share a tile

@@ -10,8 +10,8 @@ constexpr int32_t WIDEST_COLUMN = 120; // a longer cell pushes the rest of its o
 constexpr int32_t PRINTABLE_SIZE = 8 * WIDEST_COLUMN;
 constexpr int32_t NARROWEST_TEXT = 28; // of a name that is cut, and of the room for a remark
 constexpr int32_t REMARK_INDENT = 4;   // of one that has no such room, on a line of its own
-constexpr int32_t BATCH_ROWS =
-    20000; // a longer table is printed in batches, whose columns can only widen
+// A longer table is printed in batches, whose columns can only widen.
+constexpr int32_t BATCH_ROWS = 20000;
 
 typedef enum { CELL_TEXT, CELL_REMARK, CELL_END } CellKind;
 

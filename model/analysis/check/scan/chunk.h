@@ -6,8 +6,8 @@
 
 constexpr int32_t CHUNK_BYTES = 256 << 10;
 constexpr int32_t ZERO_RUN_BYTES = 4096;
-constexpr int32_t ZERO_RUN_SLACK =
-    32; // zero bytes that its neighbours may add to each end of a run by chance
+// Zero bytes that its neighbours may add to each end of a run by chance.
+constexpr int32_t ZERO_RUN_SLACK = 32;
 
 // What a tensor holds, and so what it must not.
 typedef enum {
