@@ -72,20 +72,16 @@ void count_packed_codes(const Kernels *kernels, const uint8_t *bytes, int64_t si
             codes[nibble >> shift & ((1 << bits) - 1)] += nibbles[nibble];
 }
 
-static const uint8_t *scales_of_row(const Slab *slab, int64_t row) {
-    const Position first =
-        slab_field_for(slab, PLANE_SCALES, (Position){slab->rect.row + row, slab->rect.col});
-    return slab_byte(slab, PLANE_SCALES, (BitPlace){first.row, first.col, 0});
-}
+// Blocks along a row, and the byte that scales each.
+typedef struct {
+    const uint8_t *codes, *scales;
+    int64_t count;
+} BlockRun;
 
-static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
-    const int64_t block = slab->scheme.planes[PLANE_SCALES].block_cols;
-    const uint8_t *codes = slab->bytes;
-    for (int64_t row = 0; row < slab->rect.rows; row++) {
-        const uint8_t *scales = scales_of_row(slab, row);
-        for (const uint8_t *end = codes + slab->rect.cols; codes < end; codes += block, scales++)
-            count_bytes(codes, block, 1, counts + 256 * *scales);
-    }
+static void count_scaled_bytes(Count count, BlockRun run) {
+    const int64_t block = count.slab->scheme.planes[PLANE_SCALES].block_cols;
+    for (int64_t i = 0; i < run.count; i++)
+        count_bytes(run.codes + i * block, block, 1, count.counter->counts + 256 * run.scales[i]);
 }
 
 // Nibbles are counted by vector only in long runs, so blocks are first sorted by their scale. This
@@ -113,16 +109,42 @@ static void count_scaled_bytes(const Slab *slab, uint32_t *counts) {
     }
 }
 
-[[gnu::always_inline]] static inline void sort_nibbles(Count count, uint32_t block_bytes) {
-    const int64_t blocks = count.slab->rect.cols / 2 / block_bytes;
-    for (int64_t row = 0; row < count.slab->rect.rows; row++) {
-        const uint8_t *codes = count.slab->bytes + row * blocks * block_bytes;
-        const uint8_t *scales = scales_of_row(count.slab, row);
-        int64_t block = 0;
-        for (; block + WAYS <= blocks; block += WAYS)
-            sort_blocks(count, codes + block * block_bytes, scales + block, WAYS, block_bytes);
-        for (; block < blocks; block++)
-            sort_blocks(count, codes + block * block_bytes, scales + block, 1, block_bytes);
+[[gnu::always_inline]] static inline void sort_run(Count count, BlockRun run,
+                                                   uint32_t block_bytes) {
+    int64_t block = 0;
+    for (; block + WAYS <= run.count; block += WAYS)
+        sort_blocks(count, run.codes + block * block_bytes, run.scales + block, WAYS, block_bytes);
+    for (; block < run.count; block++)
+        sort_blocks(count, run.codes + block * block_bytes, run.scales + block, 1, block_bytes);
+}
+
+static void sort_nibbles(Count count, BlockRun run) {
+    if (count.slab->scheme.planes[PLANE_SCALES].block_cols == 16)
+        sort_run(count, run, 8);
+    else
+        sort_run(count, run, 16);
+}
+
+static void count_block_runs(Count count, Counting counting,
+                             void (*add)(Count count, BlockRun run)) {
+    const Slab *slab = count.slab;
+    const int64_t block = slab->scheme.planes[PLANE_SCALES].block_cols;
+    const int64_t block_bytes = block * scheme_code_bits(&slab->scheme) / 8;
+    const bool as_one_row = slab->rect.cols == slab->scheme.cols && decoder_for(slab).rows_run_on;
+    const int64_t rows = as_one_row ? 1 : slab->rect.rows;
+    const int64_t blocks = slab->rect.rows / rows * slab->rect.cols / block;
+    start_counting(count, counting, slab_global(slab));
+    uint8_t spare[RUN_VALUES + CELL];
+    BlockRun run = {.codes = slab->bytes};
+    for (int64_t row = slab->rect.row; row < slab->rect.row + rows; row++) {
+        const Position first = slab_field_for(slab, PLANE_SCALES, (Position){row, slab->rect.col});
+        for (int64_t done = 0; done < blocks; done += run.count) {
+            run.count = min_i64(RUN_VALUES, blocks - done);
+            run.scales = slab_field_bytes(
+                slab, PLANE_SCALES, (Position){first.row, first.col + done}, run.count, spare);
+            add(count, run);
+            run.codes += run.count * block_bytes;
+        }
     }
 }
 
@@ -181,7 +203,8 @@ static void count_by_block(Count count) {
 static bool has_byte_scales(const Slab *slab) {
     const Plane *scales = &slab->scheme.planes[PLANE_SCALES];
     return scales->bits == 8 && scales->element != ELEMENT_TABLE && !scales->transposed &&
-           !scales->down_word && scales->order == ORDER_LOW_FIRST &&
+           !scales->down_word &&
+           (scales->order == ORDER_LOW_FIRST || scales->order == ORDER_SWIZZLED) &&
            scales->block_cols % CELL == 0 && slab->rect.col % scales->block_cols == 0 &&
            slab->rect.cols % scales->block_cols == 0;
 }
@@ -190,11 +213,7 @@ static bool add_nibbles(Count count) {
     const int64_t block = count.slab->scheme.planes[PLANE_SCALES].block_cols;
     if (!has_byte_scales(count.slab) || block > 32)
         return false;
-    start_counting(count, COUNTING_NIBBLES, slab_global(count.slab));
-    if (block == 16)
-        sort_nibbles(count, 8);
-    else
-        sort_nibbles(count, 16);
+    count_block_runs(count, COUNTING_NIBBLES, sort_nibbles);
     return true;
 }
 
@@ -208,7 +227,7 @@ static bool add_bytes(Count count) {
         count_halves(slab->bytes, rect.rows * rect.cols / 2,
                      start_counting(count, COUNTING_BYTE_PAIRS, slab_scale(slab, first)));
     else if (has_byte_scales(slab))
-        count_scaled_bytes(slab, start_counting(count, COUNTING_BYTES, slab_global(slab)));
+        count_block_runs(count, COUNTING_BYTES, count_scaled_bytes);
     else if (one_scale ||
              min_i64(scales->block_rows, rect.rows) * min_i64(scales->block_cols, rect.cols) >=
                  FEWEST_PER_BLOCK)

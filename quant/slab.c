@@ -74,6 +74,20 @@ Slab slab_flattened(const Slab *slab) {
     return flat;
 }
 
+const uint8_t *slab_field_bytes(const Slab *slab, PlaneRole role, Position first, int64_t count,
+                                uint8_t *spare) {
+    const Plane *plane = &slab->scheme.planes[role];
+    if (plane->order != ORDER_SWIZZLED)
+        return slab_byte(slab, role, (BitPlace){first.row, first.col, 0});
+    for (int64_t i = 0; i < count;) {
+        const Position field = {first.row, first.col + i};
+        const uint8_t *bytes = slab_byte(slab, role, plane_locate(plane, field, 0));
+        memcpy(spare + i, bytes, 4);
+        i += 4 - field.col % 4;
+    }
+    return spare;
+}
+
 double slab_wide_value(const Slab *slab, Position stored) {
     const Plane *codes = &slab->scheme.planes[PLANE_CODES];
     return element_wide_value(codes->element, codes->bits, slab_field(slab, PLANE_CODES, stored));

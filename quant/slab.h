@@ -44,6 +44,11 @@ bool slab_has_e2m1_cells(const Slab *slab);
 // many short ones. Anything else stays as it is.
 Slab slab_flattened(const Slab *slab);
 
+// A run of one-byte fields along a row: where they lie, or if they are swizzled, gathered into
+// `spare`, which needs room for three more.
+const uint8_t *slab_field_bytes(const Slab *slab, PlaneRole role, Position first, int64_t count,
+                                uint8_t *spare);
+
 // Of a scheme for which scheme_is_wide holds.
 double slab_wide_value(const Slab *slab, Position stored);
 

@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 
 #include "tui/commands/command.h"
@@ -29,9 +30,10 @@ static void *allocate_for_json(size_t size) {
 }
 
 int main(int argc, char **argv) {
-    setlocale(LC_CTYPE, "");  // for characters only: numbers keep their decimal point
-    signal(SIGPIPE, SIG_DFL); // a closed pipe ends us quietly, whatever our parent chose
-    signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error, as a full disk is
+    setlocale(LC_CTYPE, "");             // for characters only: numbers keep their decimal point
+    signal(SIGPIPE, SIG_DFL);            // a closed pipe ends us quietly, whatever our parent chose
+    signal(SIGXFSZ, SIG_IGN);            // a limit on file size is then an error, as a full disk is
+    mallopt(M_MMAP_THRESHOLD, 32 << 20); // freed arrays are reused, instead of faulted in afresh
     cJSON_InitHooks(&(cJSON_Hooks){allocate_for_json, free});
     Arguments arguments;
     Error error;

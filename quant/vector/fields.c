@@ -253,12 +253,16 @@ static bool load_vectors(const Decoder *decoder, PlaneRole role, Position first,
                          const BlockFactors *factors, float *out) {
     const Slab *slab = decoder->slab;
     const Plane *plane = &slab->scheme.planes[role];
-    if (plane->transposed || plane->order > ORDER_AWQ)
+    const bool is_swizzled = plane->order == ORDER_SWIZZLED && count <= RUN_VALUES;
+    if (plane->transposed || (plane->order > ORDER_AWQ && !is_swizzled))
         return false;
     FieldRun run = {.table = decoder->small_values[role],
                     .bits = plane->bits,
                     .element = element_to_load(&slab->scheme, role)};
-    if (plane->down_word) {
+    alignas(64) uint8_t spare[RUN_VALUES + SLAB_SLACK];
+    if (is_swizzled) {
+        run.bytes = slab_field_bytes(slab, role, first, count, spare);
+    } else if (plane->down_word) {
         const BitPlace place = plane_locate(plane, first, 0);
         const int32_t byte_in_word = (int32_t)(place.byte - first.col * plane->down_word);
         run.bytes = slab_byte(slab, role, place) - byte_in_word;

@@ -115,7 +115,7 @@ class PassRows:
 
     def cold(self) -> Entries:
         yield from self.shape("nvfp4 and bf16", partial(self.inputs.model, layers=MAIN["bf16"]),
-                              cold=True)
+                              limit=lambda _: no_target, cold=True)
 
     def model(self, path: Path, reference: Path) -> Entries:
         real = self.inputs.real
