@@ -14,6 +14,7 @@ def error_figures:
       rel_rms: (sum(.sums.dd) | over($rr) | root),
       cosine: (sum(.sums.ar) | over(($aa | sqrt) * ($rr | sqrt))),
       norm_ratio: ($aa | over($rr) | root),
+      sqnr_db: (sum(.sums.dd) as $dd | $rr | over($dd) | if . > 0 then 10 * log10 else null end),
       max_abs: (map(.max_abs) | max),
       row_cosine_mean: (sum(.sums.row_cosine) | over($rows)),
       row_cosine_min: (map(.row_cosine_min | values) | min),

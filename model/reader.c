@@ -4,6 +4,7 @@
 
 // A system call costs about as much as copying this many bytes that are not wanted.
 constexpr int32_t WIDEST_GAP = 4096;
+constexpr int32_t SLAB_LIMIT = 256 << 20;
 constexpr int32_t LINES_BYTES = 128 << 10;
 
 struct Reader {
@@ -49,6 +50,15 @@ uint8_t *reader_buffer(Reader *reader, BufferRole role, int64_t size) {
         reader->buffers[role].size = size;
     }
     return reader->buffers[role].bytes;
+}
+
+// Only a plane that runs on from row to row can get this far, since it is read in whole rows.
+uint8_t *reader_slab_buffer(Reader *reader, BufferRole role, const Slab *slab, Error *error) {
+    if (slab->size <= SLAB_LIMIT)
+        return reader_buffer(reader, role, slab->size);
+    error_set(error, "its rows are packed end to end, and are too long to read this way within the "
+                     "limit of 256 MiB");
+    return nullptr;
 }
 
 Tally *reader_tally(Reader *reader) {

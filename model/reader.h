@@ -19,6 +19,9 @@ Workspace *reader_workspace(Reader *reader);
 // Valid until the same buffer is asked for again.
 uint8_t *reader_buffer(Reader *reader, BufferRole role, int64_t size);
 
+// The same, with room for a planned slab; nullptr, with the reason, if that is past the limit.
+uint8_t *reader_slab_buffer(Reader *reader, BufferRole role, const Slab *slab, Error *error);
+
 // A tally for the reader's thread to use as it likes.
 Tally *reader_tally(Reader *reader);
 

@@ -235,6 +235,10 @@ int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
     return count;
 }
 
+static bool is_plain(const Weight *weight) {
+    return weight->scheme && scheme_is_plain(weight->scheme);
+}
+
 static bool stack_is_input_major(const Checkpoint *checkpoint, const Weight *weight, bool is_down,
                                  bool by_default) {
     const Weight *up = weight;
@@ -243,6 +247,9 @@ static bool stack_is_input_major(const Checkpoint *checkpoint, const Weight *wei
         up = weight_sibling(checkpoint, weight, "down_proj", "gate_up_proj");
     else
         down = weight_sibling(checkpoint, weight, "gate_up_proj", "down_proj");
+    // A quantiser may have turned one stack and left the other, so a square one cannot tell by it.
+    if (up && down && is_plain(up) != is_plain(down) && weight->rows == weight->cols)
+        return by_default;
     if (up && down && up->rows == down->cols && up->cols == 2 * down->rows)
         return true;
     if (up && down && up->cols == down->rows && up->rows == 2 * down->cols)
@@ -269,7 +276,7 @@ bool weight_is_input_major(const Checkpoint *checkpoint, const Weight *weight,
                            const char *architecture) {
     const Span path = span_less(span_of(weight->name), ".weight");
     const Span module = span_last(path, '.');
-    const bool plain = weight->scheme && scheme_is_plain(weight->scheme);
+    const bool plain = is_plain(weight);
     if (weight->shape.rank == 2 && span_among(module, WORDS("c_attn", "c_proj", "c_fc")))
         return conv1d_is_input_major(checkpoint, weight,
                                      plain && strcmp(architecture, "gpt2") == 0);

@@ -118,5 +118,6 @@ bool view_read(Reader *reader, const View *view, Rect rect, BufferRole buffer, S
     if (!view_readable(view, error))
         return false;
     view_plan(view, rect, slab);
-    return view_fill(reader, view, slab, reader_buffer(reader, buffer, slab->size), error);
+    uint8_t *bytes = reader_slab_buffer(reader, buffer, slab, error);
+    return bytes && view_fill(reader, view, slab, bytes, error);
 }

@@ -29,7 +29,9 @@ static void open_window(Batch *batch, int32_t first, Window *window) {
     window->part = batch->parts[first];
     window->scheme = part_scheme(window->part, batch->view->facet);
     const bool tall = scheme_is_tall(&window->scheme);
-    const int64_t row_bytes = ceil_div(batch->rect.cols * scheme_code_bits(&window->scheme), 8);
+    const bool is_flat = window->scheme.planes[PLANE_CODES].flat; // so read in whole rows
+    const int64_t cols = is_flat ? window->scheme.cols : batch->rect.cols;
+    const int64_t row_bytes = ceil_div(cols * scheme_code_bits(&window->scheme), 8);
     const int64_t unit = tall ? TALL_ROWS : 1;
     const int64_t fitting = round_down((tall ? TALL_WINDOW_BYTES : WINDOW_BYTES) / row_bytes, unit);
     const int64_t reach = min_i64(max_i64(fitting, unit), WINDOW_ROWS);
@@ -70,8 +72,8 @@ static bool fetch_slab(const Batch *batch, const Window *window, Error *error) {
     Workspace *workspace = reader_workspace(batch->reader);
     Slab slab;
     slab_plan(&slab, &window->scheme, window->rect);
-    uint8_t *bytes = reader_buffer(batch->reader, BUFFER_GATHER, slab.size);
-    if (!part_fill(batch->reader, window->part, &slab, bytes, error))
+    uint8_t *bytes = reader_slab_buffer(batch->reader, BUFFER_GATHER, &slab, error);
+    if (!bytes || !part_fill(batch->reader, window->part, &slab, bytes, error))
         return false;
     for (TileWalk walk = tile_walk(&slab); tile_walk_next(&walk);) {
         if (!is_wanted(window, walk.rect))

@@ -20,7 +20,8 @@ static bool read_around(Reader *reader, const ViewPart *part, int64_t row, Rect 
     const int64_t first_col = round_down(rect.col, TALL_COLS);
     slab_plan(slab, scheme,
               (Rect){first_row, first_col, end_row - first_row, rect.col + rect.cols - first_col});
-    return part_fill(reader, part, slab, reader_buffer(reader, BUFFER_GATHER, slab->size), error);
+    uint8_t *bytes = reader_slab_buffer(reader, BUFFER_GATHER, slab, error);
+    return bytes && part_fill(reader, part, slab, bytes, error);
 }
 
 static bool decode_values(Reader *reader, const View *view, Rect rect, ValueTrace *traces,

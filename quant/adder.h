@@ -35,6 +35,7 @@ static inline void adder_finish(Adder *adder) {
     Moments *moments = &adder->moments;
     const double drift = moments->finite ? adder->sum / (double)moments->finite : 0;
     moments->mean = adder->pivot + drift;
-    moments->spread = fmax(adder->squares - drift * adder->sum, 0);
+    moments->spread =
+        isinf(adder->squares) ? INFINITY : fmax(adder->squares - drift * adder->sum, 0);
     moments_merge(&adder->stats->moments, moments);
 }

@@ -1,7 +1,9 @@
 #include "quant/tally.h"
 
 double moments_std(const Moments *moments) {
-    return moments->finite ? sqrt(moments->spread / (double)moments->finite) : NAN;
+    // The squares of F64 values can vanish.
+    const bool is_lost = moments->spread == 0 && moments->min < moments->max;
+    return moments->finite && !is_lost ? sqrt(moments->spread / (double)moments->finite) : NAN;
 }
 
 double moments_rms(const Moments *moments) {

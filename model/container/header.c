@@ -1,5 +1,6 @@
 #include "model/container/header.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "model/container/limits.h"
@@ -49,6 +50,13 @@ bool header_add(Header *header, Tensor tensor, Error *error) {
     return true;
 }
 
+static bool is_text(const char *start, int64_t size) {
+    for (int64_t i = 0; i < size; i++)
+        if (!isprint((unsigned char)start[i]) && !isspace((unsigned char)start[i]))
+            return false;
+    return size >= 8;
+}
+
 // What a file is instead of a checkpoint, and why that happens; nullptr if it is not recognised.
 static const char *impostor(const char *start, int64_t size) {
     static const char zeros[16];
@@ -69,7 +77,7 @@ static const char *impostor(const char *start, int64_t size) {
     return nullptr;
 }
 
-bool report_impostor(const Shard *shard, Findings *findings) {
+bool report_impostor(const Shard *shard, bool is_binary, Findings *findings) {
     char start[SNIFF_BYTES + 1] = {};
     Error error;
     if (!shard_read(shard, 0, min_i64(shard->size, SNIFF_BYTES), (uint8_t *)start, &error))
@@ -87,6 +95,8 @@ bool report_impostor(const Shard *shard, Findings *findings) {
         return true;
     }
     const char *what = impostor(start, shard->size);
+    if (!what && is_binary && is_text(start, min_i64(shard->size, SNIFF_BYTES)))
+        what = "is plain text. A server's error message was probably saved in its place";
     if (what)
         findings_add(findings, finding, "%s %s. Nothing can be loaded from it; replace it.",
                      shard->name, what);
@@ -200,7 +210,7 @@ void header_read(Header *header, Shard *shard, const char *path) {
                      "%s belongs to this checkpoint but cannot be opened: %s. The model cannot "
                      "load without it. A download or copy is incomplete; fetch that file.",
                      shard->name, error.message);
-    } else if (report_impostor(shard, &header->findings)) {
+    } else if (report_impostor(shard, true, &header->findings)) {
         const bool pointer = same_text(header->findings.items[0].kind, "lfs-pointer");
         shard->problem = pointer ? "LFS pointer" : "bad header";
     } else if (is_gguf(shard)) {

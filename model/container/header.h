@@ -19,8 +19,9 @@ typedef struct {
 void header_read(Header *header, Shard *shard, const char *path);
 void header_free(Header *header);
 
-// A finding for a file that is an LFS pointer, a web page or the like; false if it is none of them.
-bool report_impostor(const Shard *shard, Findings *findings);
+// A finding for a file that is an LFS pointer, a web page or the like, or any text though it should
+// be binary; false if it is none of them.
+bool report_impostor(const Shard *shard, bool is_binary, Findings *findings);
 
 void safetensors_read(Header *header);
 void gguf_read(Header *header);

@@ -21,7 +21,7 @@ static char *load_text(const char *path, int64_t limit, int64_t *size, Findings 
     char *text = nullptr;
     bool reported = false;
     if (shard_open(&file, path, &error)) {
-        reported = report_impostor(&file, findings);
+        reported = report_impostor(&file, false, findings);
         if (file.size > limit)
             error_set(&error, "it is over the limit of %d MiB", (int32_t)(limit >> 20));
         else if (!reported)

@@ -5,9 +5,11 @@
 // weight_block_size covers the dense layers only: an E8M0 scale for each 1 x 32 is always in order,
 // and so are scales that form no grid, as for a whole tensor.
 static void add_block_scales(Draft *draft, const Tensor *scale) {
-    Block blocks[2];
+    Block blocks[3];
     int32_t count = 0;
     Shape declared;
+    if (strstr(scale->name, "engram.embed") && holds_exponents(scale))
+        blocks[count++] = MX_BLOCK;
     if (scale->shape.rank >= 2 &&
         json_shape(settings_get(draft->settings, "weight_block_size"), &declared) &&
         declared.rank == 2 && declared.dims[0] > 0 && declared.dims[1] > 0)

@@ -99,7 +99,10 @@ bool layout_gptq(Draft *draft) {
                         .bits = (int32_t)bits,
                         .order = planar ? ORDER_PLANAR : ORDER_LOW_FIRST,
                         .down_word = (uint8_t)(codes->bits / 8)});
-    add_groups(draft, draft_need(draft, "scales"), draft_find(draft, "g_idx"));
+    const bool is_reordered = cJSON_IsTrue(settings_get(draft->settings, "desc_act")) && scales &&
+                              axis_from_end(scales, 2) > 1;
+    const Tensor *map = is_reordered ? draft_need(draft, "g_idx") : draft_find(draft, "g_idx");
+    add_groups(draft, draft_need(draft, "scales"), map);
     draft->scheme.zero_rule = zero_rule(draft, (int32_t)bits);
     return true;
 }

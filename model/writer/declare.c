@@ -101,9 +101,32 @@ static bool check_kept_layouts(const Plan *plan, Error *error) {
     return true;
 }
 
+// A layer's stacks of experts are one module to a config, so all must end in the same form.
+static bool check_whole_modules(const Plan *plan, Error *error) {
+    Arena names = {};
+    NameTable converted = {};
+    for (int64_t i = 0; i < plan->selection.count; i++)
+        name_table_add(&converted, declared_module(&names, plan->selection.weights[i]), i);
+    bool whole = true;
+    for (int64_t i = 0; whole && i < plan->source->weight_count; i++) {
+        const Weight *kept = &plan->source->weights[i];
+        if (plan_conversion(plan, kept) || !weight_is_linear(kept) ||
+            form_of_weight(kept) == plan->spelling->form)
+            continue;
+        const int64_t fellow = name_table_find(&converted, declared_module(&names, kept));
+        whole = fellow < 0 || error_set(error,
+                                        "a config declares %s together with %s, so they must be "
+                                        "converted together; widen --match",
+                                        plan->selection.weights[fellow]->name, kept->name);
+    }
+    name_table_free(&converted);
+    arena_free(&names);
+    return whole;
+}
+
 bool declaration_make(const Plan *plan, Declaration *declaration, Error *error) {
     *declaration = (Declaration){};
-    if (!check_kept_layouts(plan, error))
+    if (!check_kept_layouts(plan, error) || !check_whole_modules(plan, error))
         return false;
     switch (plan->spelling->layout) {
     case LAYOUT_MODELOPT: return declare_modelopt(plan, declaration, error);

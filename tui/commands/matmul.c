@@ -1,4 +1,5 @@
 #include "model/analysis/matmul.h"
+#include "model/role.h"
 #include "tui/commands/command.h"
 #include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
@@ -145,6 +146,11 @@ static Status multiply(Invocation *invocation, const MatmulRequest *request) {
     if (!matmul_shape(request, &shape, error) ||
         (path && !(writer = npy_create(path, &shape, error))))
         return STATUS_FAILED;
+    const Checkpoint *checkpoint = invocation->checkpoint;
+    if (weight_is_input_major(checkpoint, request->weight, checkpoint_architecture(checkpoint)) &&
+        !option_given(invocation->arguments, OPTION_READ_AS))
+        print_notice("note: %s is stored [in, out]; --read-as transposed gives the layer's product",
+                     request->weight->name);
     MatmulResult result;
     const MatmulOutcome outcome = matmul_run(&invocation->runner, request, &result, error);
     bool done = outcome == MATMUL_DONE &&

@@ -140,7 +140,9 @@ TEST(a_file_that_is_something_else_says_what) {
         {"\n<!DOCTYPE html><html>", 22, "bad-header", "HTML"},
         {"PK\3\4archive/data.pkl", 20, "bad-header", "pickle"},
         {"\x80\2}q(X\6weight", 13, "bad-header", "pickle"},
-        {"Entry not found", 15, "bad-header", "neither safetensors nor GGUF"},
+        {"Entry not found", 15, "bad-header", "plain text"},
+        {"{\"error\": \"gated\"}", 18, "bad-header", "plain text"},
+        {"\x89PNG\r\n\x1a\n\1\2\3\4", 12, "bad-header", "neither safetensors nor GGUF"},
         {"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 4976698672\n", 73,
          "lfs-pointer", "4976698672"},
     };

@@ -8,7 +8,6 @@
 
 // The scales that lie down and across a matrix. A reading may have turned it.
 static Position scale_grid(const Weight *weight, bool turned) {
-
     const Rect block = scheme_block_at(weight->scheme, (Position){0, 0});
     if (weight->scheme->planes[PLANE_SCALES].grouped)
         return (Position){turned ? weight->cols : weight->rows, group_count(weight)};
@@ -49,6 +48,31 @@ static void check_blocks(Checker *checker, Record *record) {
            min_i64(recipe->block_cols, weight->cols), declared.row, declared.col);
 }
 
+static int64_t nvfp4_group(const Record *record) {
+    const Weight *weight = record->weight;
+    const bool is_nvfp4 = record->readable && strcmp(weight->format, "nvfp4") == 0 &&
+                          weight->scheme->kind == SCHEME_SCALED;
+    const Rect block = is_nvfp4 ? scheme_block_at(weight->scheme, (Position){0, 0}) : (Rect){};
+    return block.rows * block.cols;
+}
+
+// Without a config, groups of 32 are read as a variant of NVFP4, unless others have the usual 16.
+static void check_undeclared_groups(Checker *checker) {
+    bool has_usual = false;
+    EACH_RECORD (record, checker)
+        has_usual |= nvfp4_group(record) == 16;
+    EACH_SELECTED (record, checker) {
+        if (!has_usual || checker->checkpoint->quantisation || nvfp4_group(record) != 32)
+            continue;
+        record_mark(record, weight_matrices(record->weight, -1), MATRIX_BROKEN);
+        report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
+               at_tensor(record->weight->parts[PLANE_SCALES]),
+               "It has a scale for each 32 values, where NVFP4 and the other weights have one for "
+               "each 16. A loader fails on its shape. Half of its scales were lost, perhaps when "
+               "it was split between devices.");
+    }
+}
+
 static void check_empty(Checker *checker, Record *record) {
     const Weight *weight = record->weight;
     if (name_is_module_weight(weight->name) &&
@@ -78,5 +102,6 @@ void rule_shape_mismatch(Checker *checker) {
         else
             check_blocks(checker, record);
     }
+    check_undeclared_groups(checker);
     check_vocabulary(checker);
 }

@@ -115,7 +115,7 @@ TEST(missing_companions) {
         const PartPlan *parts = specimen_layouts[kind].parts;
         for (int32_t part = 0; part < 4 && parts[part].suffix; part++) {
             if (parts[part].fill == FILL_GROUPS || !strcmp(parts[part].suffix, ".mcg"))
-                continue; // optional
+                continue; // needed only as the config says
             Specimen *specimen = specimen_make(kind);
             const char *module = specimen_module(specimen, &chance);
             specimen_piece(specimen, module, parts[part].suffix)->name = nullptr;
