@@ -144,7 +144,10 @@ TEST(huge_tensors_in_a_sparse_file) {
     builder_sparse(&file, "mapped.qzeros", "I32", SHAPE(huge / 128, 1));
     builder_sparse(&file, "mapped.scales", "F16", SHAPE(huge / 128, 8));
     builder_sparse(&file, "mapped.g_idx", "I32", SHAPE(huge / 8));
+    builder_sparse(&file, "odd", "F6_E2M3", SHAPE(4, INT32_MAX));
     builder_write(&file, "huge");
+    expect("dump huge odd --slice :,-2: -o odd.npy", 0, "4×2");
+    expect("transcode huge --match odd --to fp8:block", 1, "limit of 256 MiB");
     expect("block huge mapped.weight --at 0,0", 1, "limit of 1,048,576 inputs");
     expect("ls huge", 0, "limit of 65,536 matrices");
     expect("block huge tall.weight --at 68719476735,0", 0, "[68719476735,0]");

@@ -160,12 +160,30 @@ TEST(fused_groups_hold_the_projections_of_one_input) {
     checkpoint_close(checkpoint);
 }
 
+TEST(a_square_stack_does_not_take_its_turn_from_a_quantised_sibling) {
+    Builder file = {};
+    builder_list(
+        &file,
+        "a.experts.gate_up_proj BF16 2x32x64, a.experts.down_proj_blocks U8 2x32x1x16, "
+        "a.experts.down_proj_scales U8 2x32x1, b.experts.down_proj BF16 2x32x32, "
+        "b.experts.gate_up_proj_blocks U8 2x64x1x16, b.experts.gate_up_proj_scales U8 2x64x1");
+    Checkpoint *checkpoint = open_checkpoint(builder_write(&file, "stacks.safetensors"));
+    assert_int_equal(checkpoint->weight_count, 4);
+    for (int64_t i = 0; i < checkpoint->weight_count; i++) {
+        const Weight *weight = &checkpoint->weights[i];
+        assert_int_equal(weight_is_input_major(checkpoint, weight, "gpt_oss"),
+                         strcmp(weight->format, "bf16") == 0);
+    }
+    checkpoint_close(checkpoint);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_gives_its_layer_expert_and_label),
         cmocka_unit_test(long_names_keep_distinct_patterns),
         cmocka_unit_test(linear_layers_are_told_by_name_and_shape),
         cmocka_unit_test(fused_groups_hold_the_projections_of_one_input),
+        cmocka_unit_test(a_square_stack_does_not_take_its_turn_from_a_quantised_sibling),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

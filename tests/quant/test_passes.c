@@ -286,6 +286,21 @@ TEST(bins_count_exactly) {
     assert_near(histogram_magnitude_quantile(&histogram, 0.5, false), 0.6745, 0.03);
 }
 
+TEST(a_deviation_whose_square_leaves_double_precision_is_undefined) {
+    const Scheme scheme = scheme_plain(ELEMENT_F64, 64, 1, 2);
+    const double sizes[] = {1e300, 1e-200};
+    for (int32_t i = 0; i < COUNT_OF(sizes); i++) {
+        const double values[] = {sizes[i], -sizes[i]};
+        Slab slab;
+        slab_plan(&slab, &scheme, (Rect){0, 0, 1, 2});
+        slab.bytes = (const uint8_t *)values;
+        Tally *tally =
+            run_pass(kernels_best(), (Pass){.kind = PASS_STATS}, &slab, nullptr, nullptr);
+        assert_false(moments_std(&tally->stats.moments) < INFINITY);
+        free(tally);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_equal_the_definition),
@@ -297,6 +312,7 @@ int main(void) {
         cmocka_unit_test(long_runs_under_one_scale_are_counted),
         cmocka_unit_test(integers_beyond_double_precision_still_differ),
         cmocka_unit_test(bins_count_exactly),
+        cmocka_unit_test(a_deviation_whose_square_leaves_double_precision_is_undefined),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

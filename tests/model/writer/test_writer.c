@@ -255,6 +255,7 @@ TEST(input_major_stacks_are_blocked_along_their_inputs) {
     builder_gaussian(&file, EXPERTS "gate_up_proj", "BF16", SHAPE(2, 160, 320), 0.02F, 1);
     builder_gaussian(&file, EXPERTS "down_proj", "BF16", SHAPE(2, 160, 160), 0.02F, 2);
     Checkpoint *source = open_model(&file, "input-major", "{\"model_type\": \"gpt_oss\"}");
+    assert_not_written(source, (Job){"nvfp4", .glob = "*down_proj"}, WRITE_REFUSED, "gate_up_proj");
     for (int32_t i = 0; i < COUNT_OF(targets); i++) {
         Checkpoint *result = written(source, &(Job){.target = targets[i], .reference = source});
         if (i == 0)

@@ -42,8 +42,8 @@ static int prepare(void **) {
 #define in_scratch(format, ...) shell("cd '%s' && " format, scratch_path(""), __VA_ARGS__)
 
 static const char *const error_figures_merged[] = {
-    "count",   "mismatches",      "non_finite",     "rel_rms",      "cosine", "norm_ratio",
-    "max_abs", "row_cosine_mean", "row_cosine_min", "row_rel_mean", nullptr};
+    "count",   "mismatches", "non_finite",      "rel_rms",        "cosine",       "norm_ratio",
+    "sqnr_db", "max_abs",    "row_cosine_mean", "row_cosine_min", "row_rel_mean", nullptr};
 
 static void assert_figures(const cJSON *merged, const cJSON *whole, const char *const *keys,
                            double tolerance) {

@@ -114,8 +114,8 @@ TEST(missing_companions) {
     EACH_LAYOUT (kind, AS_MODELOPT_NVFP4) {
         const PartPlan *parts = specimen_layouts[kind].parts;
         for (int32_t part = 0; part < 4 && parts[part].suffix; part++) {
-            if (parts[part].fill == FILL_GROUPS || !strcmp(parts[part].suffix, ".mcg"))
-                continue; // needed only as the config says
+            if (!strcmp(parts[part].suffix, ".mcg"))
+                continue; // optional
             Specimen *specimen = specimen_make(kind);
             const char *module = specimen_module(specimen, &chance);
             specimen_piece(specimen, module, parts[part].suffix)->name = nullptr;
@@ -259,6 +259,19 @@ TEST(a_file_that_shrinks_during_a_check_is_one_error) {
     }
 }
 
+TEST(half_of_the_nvfp4_scales_without_a_config) {
+    Specimen *specimen = specimen_make(AS_MODELOPT_NVFP4);
+    static SpecimenLayout undeclared;
+    undeclared = *specimen->layout;
+    undeclared.settings = nullptr;
+    specimen->layout = &undeclared;
+    const char *module = specimen_module(specimen, &chance);
+    specimen_scales(specimen, module)->shape.dims[1] /= 2;
+    const Outcome outcome = shell("quantscope check %s", specimen_write(specimen));
+    assert_status(outcome, 1);
+    assert_contains(outcome.out, text("error shape-mismatch  %s", module));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damaged_files),
@@ -274,6 +287,7 @@ int main(void) {
         cmocka_unit_test(a_tied_head_must_copy_the_embedding),
         cmocka_unit_test(an_unknown_layout_is_not_passed_as_clean),
         cmocka_unit_test(a_file_that_shrinks_during_a_check_is_one_error),
+        cmocka_unit_test(half_of_the_nvfp4_scales_without_a_config),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
