@@ -63,7 +63,7 @@ static Label tab_title(const Browser *browser, const BrowserView *view) {
     for (int32_t i = 0; i < tabbed_view_count; i++)
         needed += 3 + text_width(tabbed_views[i]->title);
     const bool fits = needed <= browser->tabs.cols || view == browser->view;
-    return label_printf(fits ? " %s" : "", view->title);
+    return fits ? label_printf(" %s", view->title) : (Label){};
 }
 
 static int32_t tab_cols(const Browser *browser, const BrowserView *view) {
