@@ -7,6 +7,7 @@
 
 #include "gpu/plan.h"
 #include "gpu/policy.h"
+#include "gpu/proof/verify.h"
 #include "gpu/queue.h"
 #include "quant/kernels.h"
 
@@ -93,13 +94,33 @@ static bool is_absence(const Reason *reason) {
     return reason->trouble == TROUBLE_NO_DRIVER || reason->trouble == TROUBLE_NO_CARD;
 }
 
+// No one asked for this card, so it must first give the reference's answers. If not, it is
+// released.
+static bool proves_itself(const Card *card, Reason *reason) {
+    Device *borrower = device_create(card->name);
+    if (borrower) {
+        borrower->card = *card;
+        borrower->state = STATE_READY;
+        borrower->lane_count = 1;
+    }
+    const bool agrees = borrower && verify_briefly(borrower, &(Verification){});
+    device_destroy(borrower);
+    if (agrees)
+        return true;
+    reason->trouble = TROUBLE_OTHER;
+    snprintf(reason->text, sizeof reason->text,
+             "%.16s failed a test of its kernels, so see `quantscope devices --test`", card->name);
+    card_release(card);
+    return false;
+}
+
 static bool open_any_card(Card *card, Reason *reason) {
     *reason = (Reason){TROUBLE_NO_CARD, "no card"};
     for (Vendor vendor = 0; vendor < VENDOR_EMULATED; vendor++) {
         Reason latest;
         const int32_t count = vendor_count_cards(vendor, &latest);
         for (int32_t index = 0; index < count; index++)
-            if (card_open(card, vendor, index, AUTO_ROOM, &latest))
+            if (card_open(card, vendor, index, AUTO_ROOM, &latest) && proves_itself(card, &latest))
                 return true;
         if (!is_absence(&latest))
             *reason = latest;

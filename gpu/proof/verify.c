@@ -166,3 +166,10 @@ bool verify_format(Device *device, int32_t format, Verification *verification) {
             return false;
     return true;
 }
+
+bool verify_briefly(Device *device, Verification *verification) {
+    const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
+    return verify_shape(device, sample_format_index("int8-rotated"), shape, verification) &&
+           verify_shape(device, sample_format_index("fp8"), shape, verification) &&
+           verify_shape(device, sample_format_index("trellis5"), shape, verification);
+}

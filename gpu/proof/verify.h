@@ -20,3 +20,6 @@ typedef struct {
 } SampleShape;
 
 bool verify_shape(Device *device, int32_t format, SampleShape shape, Verification *verification);
+
+// One small matrix in each of a few formats, which between them reach every kernel.
+bool verify_briefly(Device *device, Verification *verification);

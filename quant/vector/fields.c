@@ -244,8 +244,7 @@ static Element element_to_load(const Scheme *scheme, PlaneRole role) {
 RULE void prefetch_below(const uint8_t *bytes, int64_t size, int64_t line_bytes) {
     constexpr int32_t LINES_AHEAD = 4;
     for (int64_t at = 0; at < size && size <= 512; at += 64)
-        __builtin_prefetch(
-            (const uint8_t *)((uintptr_t)bytes + (uintptr_t)(LINES_AHEAD * line_bytes + at)));
+        __builtin_prefetch(bytes + LINES_AHEAD * line_bytes + at);
 }
 
 // False for the rare arrangements that have no vector loop.

@@ -222,9 +222,10 @@ TEST(auto_falls_back_and_speaks_only_if_there_was_a_card) {
     assert_auto_falls_back(
         "free=900",
         "GPU: the card's memory is nearly full (900 of 4096 MiB free); continuing on the CPU");
-    assert_auto_falls_back(
-        "fail-launch=1",
-        "cuda:0: the card failed (injected launch failure); continuing on the CPU");
+    const char *unproven = "GPU: cuda:0 failed a test of its kernels, so see `quantscope devices "
+                           "--test`; continuing on the CPU";
+    assert_auto_falls_back("fail-launch=1", unproven);
+    assert_auto_falls_back("drop-barrier=1", unproven);
 }
 
 int main(void) {

@@ -65,15 +65,6 @@ TEST(a_band_of_many_slabs_agrees) {
     verify_large("fp8-block", (SampleShape){700, 144, 128, FLAVOUR_AWKWARD});
 }
 
-// Between them these meet every barrier.
-static bool samples_agree(Device *device) {
-    Verification verification = {};
-    const SampleShape shape = {37, 256, 37, FLAVOUR_AWKWARD};
-    return verify_shape(device, sample_format_index("int8-rotated"), shape, &verification) &&
-           verify_shape(device, sample_format_index("fp8"), shape, &verification) &&
-           verify_shape(device, sample_format_index("trellis5"), shape, &verification);
-}
-
 // In a process of its own, as a sanitizer may well object to sums of garbage.
 static bool agrees_without_barrier(int32_t barrier, bool reverse) {
     char settings[64];
@@ -81,7 +72,8 @@ static bool agrees_without_barrier(int32_t barrier, bool reverse) {
     emulate("emulated", settings);
     const pid_t child = fork();
     if (child == 0)
-        _exit(samples_agree(emulated_start(settings)) ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(verify_briefly(emulated_start(settings), &(Verification){}) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE);
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     return status == 0;
