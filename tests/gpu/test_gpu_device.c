@@ -228,6 +228,27 @@ TEST(auto_falls_back_and_speaks_only_if_there_was_a_card) {
     assert_auto_falls_back("drop-barrier=1", unproven);
 }
 
+// The failure comes later and later, until it falls after the card has proved itself.
+TEST(auto_hands_over_when_a_proven_card_fails) {
+    char notice[400];
+    Device *device = nullptr;
+    for (int32_t launch = 64; !device || device_take_notice(device, notice, sizeof notice);
+         launch += launch / 2) {
+        assert_true(launch < 4096);
+        char settings[32];
+        snprintf(settings, sizeof settings, "fail-launch=%d", launch);
+        device_destroy(device);
+        device = settled_auto(settings);
+    }
+    assert_label(device, "auto (cuda:0");
+    for (int32_t passes = 0; gives_the_right_answer(device, HUGE_WORKLOAD); passes++)
+        assert_true(passes < 4096);
+    assert_notice(device,
+                  "cuda:0: the card failed (injected launch failure); continuing on the CPU");
+    assert_label(device, "auto (cpu");
+    device_destroy(device);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_known_choices_are_accepted),
@@ -241,6 +262,7 @@ int main(void) {
         cmocka_unit_test(auto_starts_a_card_only_for_enough_work),
         cmocka_unit_test(auto_never_chooses_the_emulated_device),
         cmocka_unit_test(auto_falls_back_and_speaks_only_if_there_was_a_card),
+        cmocka_unit_test(auto_hands_over_when_a_proven_card_fails),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
