@@ -1,10 +1,10 @@
 #include "model/reader.h"
 
+#include "model/container/limits.h"
 #include "model/support/memory.h"
 
 // A system call costs about as much as copying this many bytes that are not wanted.
 constexpr int32_t WIDEST_GAP = 4096;
-constexpr int32_t SLAB_LIMIT = 256 << 20;
 constexpr int32_t LINES_BYTES = 128 << 10;
 
 struct Reader {

@@ -235,10 +235,6 @@ int32_t weight_fused_group(const Checkpoint *checkpoint, const Weight *weight,
     return count;
 }
 
-static bool is_plain(const Weight *weight) {
-    return weight->scheme && scheme_is_plain(weight->scheme);
-}
-
 static bool stack_is_input_major(const Checkpoint *checkpoint, const Weight *weight, bool is_down,
                                  bool by_default) {
     const Weight *up = weight;
@@ -248,7 +244,7 @@ static bool stack_is_input_major(const Checkpoint *checkpoint, const Weight *wei
     else
         down = weight_sibling(checkpoint, weight, "gate_up_proj", "down_proj");
     // A quantiser may have turned one stack and left the other, so a square one cannot tell by it.
-    if (up && down && is_plain(up) != is_plain(down) && weight->rows == weight->cols)
+    if (up && down && weight_is_plain(up) != weight_is_plain(down) && weight->rows == weight->cols)
         return by_default;
     if (up && down && up->rows == down->cols && up->cols == 2 * down->rows)
         return true;
@@ -276,7 +272,7 @@ bool weight_is_input_major(const Checkpoint *checkpoint, const Weight *weight,
                            const char *architecture) {
     const Span path = span_less(span_of(weight->name), ".weight");
     const Span module = span_last(path, '.');
-    const bool plain = is_plain(weight);
+    const bool plain = weight_is_plain(weight);
     if (weight->shape.rank == 2 && span_among(module, WORDS("c_attn", "c_proj", "c_fc")))
         return conv1d_is_input_major(checkpoint, weight,
                                      plain && strcmp(architecture, "gpt2") == 0);

@@ -50,6 +50,15 @@ static inline bool weight_is_stack(const Weight *weight) {
            (weight->shape.rank == 3 && weight->matrices == weight->shape.dims[0]);
 }
 
+// A quantised weight has scales or the like. One whose layout is unknown is neither.
+static inline bool weight_is_plain(const Weight *weight) {
+    return weight->scheme && scheme_is_plain(weight->scheme);
+}
+
+static inline bool weight_is_quantised(const Weight *weight) {
+    return weight->scheme && !scheme_is_plain(weight->scheme);
+}
+
 static inline MatrixRange weight_matrices(const Weight *weight, int64_t expert) {
     if (expert < 0 || !weight_is_stack(weight))
         return (MatrixRange){0, weight->matrices};

@@ -130,8 +130,7 @@ static void count_block_runs(Count count, Counting counting,
     const Slab *slab = count.slab;
     const int64_t block = slab->scheme.planes[PLANE_SCALES].block_cols;
     const int64_t block_bytes = block * scheme_code_bits(&slab->scheme) / 8;
-    const bool as_one_row = slab->rect.cols == slab->scheme.cols && decoder_for(slab).rows_run_on;
-    const int64_t rows = as_one_row ? 1 : slab->rect.rows;
+    const int64_t rows = slab_rows_run_on(slab) ? 1 : slab->rect.rows;
     const int64_t blocks = slab->rect.rows / rows * slab->rect.cols / block;
     start_counting(count, counting, slab_global(slab));
     uint8_t spare[RUN_VALUES + CELL];

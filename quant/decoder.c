@@ -1,24 +1,8 @@
 #include "quant/decoder.h"
 
-static bool plane_runs_on(const Slab *slab, PlaneRole role) {
-    const Plane *plane = &slab->scheme.planes[role];
-    const int64_t cols = slab->scheme.cols;
-    return !plane_exists(plane) ||
-           (plane->block_rows == 1 && cols % plane->block_cols == 0 && !plane->transposed &&
-            !plane->down_word && !plane->flat && !plane->grouped &&
-            plane->order == ORDER_LOW_FIRST &&
-            slab->planes[role].window.bytes * 8 == cols / plane->block_cols * plane->bits);
-}
-
-static bool rows_run_on(const Slab *slab) {
-    const Scheme *scheme = &slab->scheme;
-    return !scheme_has(scheme, PLANE_ZEROS) && !scheme_has(scheme, PLANE_OUTER_SCALES) &&
-           !scheme->rotation && plane_runs_on(slab, PLANE_CODES) &&
-           plane_runs_on(slab, PLANE_SCALES);
-}
-
 Decoder decoder_for(const Slab *slab) {
-    Decoder decoder = {.slab = slab, .global = slab_global(slab), .rows_run_on = rows_run_on(slab)};
+    Decoder decoder = {
+        .slab = slab, .global = slab_global(slab), .rows_run_on = slab_rows_run_on(slab)};
     for (int32_t role = 0; role < COUNT_OF(decoder.small_values); role++) {
         const Plane *plane = &slab->scheme.planes[role];
         if (!plane_exists(plane) || plane->bits > 4)

@@ -6,7 +6,7 @@
 typedef struct {
     const Slab *slab;
     float global;
-    bool rows_run_on; // in every plane, so that whole rows can be decoded as one long row
+    bool rows_run_on;                        // see slab_rows_run_on
     float small_values[PLANE_ZEROS + 1][16]; // of each code, in planes of 4 bits or fewer
 } Decoder;
 

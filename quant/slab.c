@@ -61,6 +61,23 @@ bool slab_has_e2m1_cells(const Slab *slab) {
            slab_is_countable(slab) && (block == 16 || block == 32) && slab->rect.cols % block == 0;
 }
 
+static bool plane_runs_on(const Slab *slab, PlaneRole role) {
+    const Plane *plane = &slab->scheme.planes[role];
+    const int64_t cols = slab->scheme.cols;
+    return !plane_exists(plane) ||
+           (plane->block_rows == 1 && cols % plane->block_cols == 0 && !plane->transposed &&
+            !plane->down_word && !plane->flat && !plane->grouped &&
+            plane->order == ORDER_LOW_FIRST &&
+            slab->planes[role].window.bytes * 8 == cols / plane->block_cols * plane->bits);
+}
+
+bool slab_rows_run_on(const Slab *slab) {
+    const Scheme *scheme = &slab->scheme;
+    return slab_stored_rect(slab).cols == scheme->cols && !scheme_has(scheme, PLANE_ZEROS) &&
+           !scheme_has(scheme, PLANE_OUTER_SCALES) && !scheme->rotation &&
+           plane_runs_on(slab, PLANE_CODES) && plane_runs_on(slab, PLANE_SCALES);
+}
+
 Slab slab_flattened(const Slab *slab) {
     const Plane *codes = &slab->scheme.planes[PLANE_CODES];
     if (!scheme_is_plain(&slab->scheme) || !slab_codes_are_dense(slab) || codes->bits % 8 != 0)

@@ -40,6 +40,10 @@ bool slab_is_countable(const Slab *slab);
 // And whether those codes are E2M1, low nibble first, in whole blocks of 16 or 32.
 bool slab_has_e2m1_cells(const Slab *slab);
 
+// Whether it holds whole stored rows that run on in every plane, and so can be taken as one long
+// row.
+bool slab_rows_run_on(const Slab *slab);
+
 // For a pass to which order does not matter: plain numbers as one long row, which is faster than
 // many short ones. Anything else stays as it is.
 Slab slab_flattened(const Slab *slab);

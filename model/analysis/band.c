@@ -4,7 +4,7 @@ constexpr int32_t SLAB_BYTES = 512 << 10; // few system calls, yet still in cach
 // A slab that must be tall may take this much before it is cut.
 constexpr int32_t WIDEST_SLAB_BYTES = 12 << 20;
 constexpr int32_t BAND_BYTES = 4 << 20;
-// Each stored line is a read of its own, so they should be long.
+// Stored lines that lie far apart are each a read of their own, so they should be long.
 constexpr int32_t TRANSPOSED_ROWS = 1024;
 constexpr int32_t SAMPLE_COLS = 4096;
 

@@ -7,6 +7,7 @@ constexpr int32_t HEADER_LIMIT = 100000000;      // bytes; the reference reader'
 constexpr int32_t ALL_HEADERS_LIMIT = 512 << 20; // bytes, in all the files of a checkpoint
 constexpr int32_t INDEX_LIMIT = 512 << 20;       // bytes
 constexpr int32_t CONFIG_LIMIT = 64 << 20;       // bytes
+constexpr int32_t SLAB_LIMIT = 256 << 20;        // bytes
 constexpr int32_t NESTING_LIMIT = 64;
 constexpr int32_t JSON_VALUE_LIMIT = 2000000; // in one tree held in memory
 constexpr int32_t NAME_LIMIT = 4096;          // bytes in a tensor's name

@@ -179,3 +179,9 @@ const Weight *inputs_weight(Invocation *invocation) {
     error_set(&invocation->error, "%s cannot be decoded: %s", weight->name, weight->problem);
     return nullptr;
 }
+
+bool inputs_leave_input_major(const Invocation *invocation, const Weight *weight) {
+    const Checkpoint *checkpoint = invocation->checkpoint;
+    return !option_given(invocation->arguments, OPTION_READ_AS) &&
+           weight_is_input_major(checkpoint, weight, checkpoint_architecture(checkpoint));
+}

@@ -12,3 +12,6 @@ bool inputs_may_be_hidden(const Invocation *invocation);
 
 // The weight of a command that takes one; nullptr, with the error set, if it cannot be decoded.
 const Weight *inputs_weight(Invocation *invocation);
+
+// Whether a weight is stored [in, out], and --read-as has not said what to make of that.
+bool inputs_leave_input_major(const Invocation *invocation, const Weight *weight);

@@ -1,5 +1,4 @@
 #include "model/analysis/matmul.h"
-#include "model/role.h"
 #include "tui/commands/command.h"
 #include "tui/commands/inputs.h"
 #include "tui/commands/output/figures.h"
@@ -146,9 +145,7 @@ static Status multiply(Invocation *invocation, const MatmulRequest *request) {
     if (!matmul_shape(request, &shape, error) ||
         (path && !(writer = npy_create(path, &shape, error))))
         return STATUS_FAILED;
-    const Checkpoint *checkpoint = invocation->checkpoint;
-    if (weight_is_input_major(checkpoint, request->weight, checkpoint_architecture(checkpoint)) &&
-        !option_given(invocation->arguments, OPTION_READ_AS))
+    if (inputs_leave_input_major(invocation, request->weight))
         print_notice("note: %s is stored [in, out]; --read-as transposed gives the layer's product",
                      request->weight->name);
     MatmulResult result;

@@ -1,4 +1,3 @@
-#include "model/role.h"
 #include "model/writer/writer.h"
 #include "tui/commands/command.h"
 #include "tui/commands/inputs.h"
@@ -36,13 +35,11 @@ static bool parse_targets(char *list, Trial *trial, const char **names, Error *e
 
 // A trial keeps each weight as it is listed, whereas -o turns those that are stored input-major.
 static void note_input_major(const Invocation *invocation) {
-    const Checkpoint *checkpoint = invocation->checkpoint;
     const Weight *first = nullptr;
     for (int64_t i = 0; i < invocation->selection.count && !first; i++)
-        if (weight_is_input_major(checkpoint, invocation->selection.weights[i],
-                                  checkpoint_architecture(checkpoint)))
+        if (inputs_leave_input_major(invocation, invocation->selection.weights[i]))
             first = invocation->selection.weights[i];
-    if (first && !option_given(invocation->arguments, OPTION_READ_AS))
+    if (first)
         print_notice("note: %s is stored [in, out], so its blocks run along the outputs here; "
                      "--read-as transposed puts them along the inputs, as -o does",
                      first->name);

@@ -154,11 +154,3 @@ void spot_merge(Spot *into, const Spot *from) {
         *into = *from;
     into->count = count;
 }
-
-bool weight_is_quantised(const Weight *weight) {
-    return weight->scheme && !scheme_is_plain(weight->scheme);
-}
-
-bool weight_is_plain(const Weight *weight) {
-    return weight->scheme && scheme_is_plain(weight->scheme);
-}

@@ -148,7 +148,3 @@ bool record_is_learnt_matrix(const Record *record);
 
 // Adds the counts, and keeps the earlier place.
 void spot_merge(Spot *into, const Spot *from);
-
-// Whether it has scales or the like. A weight whose layout is unknown is neither this nor plain.
-bool weight_is_quantised(const Weight *weight);
-bool weight_is_plain(const Weight *weight);

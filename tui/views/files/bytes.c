@@ -23,8 +23,7 @@ Content content_at(const Checkpoint *checkpoint, const Shard *shard, int64_t off
     const Weight *weight = tensor->weight >= 0 ? &checkpoint->weights[tensor->weight] : nullptr;
     if (weight && weight->tensor_count > 0 && weight->tensors[0] != tensor)
         return CONTENT_SCALES;
-    return !weight || (weight->scheme && scheme_is_plain(weight->scheme)) ? CONTENT_PLAIN
-                                                                          : CONTENT_QUANTISED;
+    return !weight || weight_is_plain(weight) ? CONTENT_PLAIN : CONTENT_QUANTISED;
 }
 
 // Where a byte's digits start, after the offset's; for the byte after the last, the line's text.

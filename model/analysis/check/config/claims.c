@@ -9,7 +9,7 @@ Declared claims_about(Claims *claims, const Weight *weight) {
     char module[MODULE_TEXT];
     memcpy(module, path.text, path.length);
     module[path.length] = '\0';
-    const bool plain = weight->scheme && scheme_is_plain(weight->scheme);
+    const bool plain = weight_is_plain(weight);
     const Match exclusion = patterns_match(&claims->excluded, module, plain);
     if (exclusion.sure)
         return (Declared){.exclusion = exclusion.pattern->text, .excused = true};

@@ -187,13 +187,13 @@ static void try_factors(Sample *sample) {
                            is_far_better(offset_residual, sqrt(sums.dd / fmax(sums.aa, sums.rr)));
     // With few rows, gains for the columns can absorb much of an ordinary rounding error.
     const bool by_chance = !is_vector && sample->rect.rows < GAIN_ROWS && fits(misfit, whole.error);
-    const bool by_gains =
+    const bool channels_explain =
         fits(misfit, channels) && is_far_better(channels, part.error) && !by_chance;
     if (by_offset && (!by_gain || offset_residual < part.residual))
         propose(misfit, CAUSE_OFFSET, offset, offset_residual);
-    else if (by_gain && (share > 0.5 || by_gains))
+    else if (by_gain && (share > 0.5 || channels_explain))
         propose(misfit, CAUSE_GAIN, whole.gain, whole.residual);
-    else if (by_gains)
+    else if (channels_explain)
         propose(misfit, CAUSE_CHANNEL_GAINS, 0, channels);
 }
 

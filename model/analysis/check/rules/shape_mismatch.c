@@ -61,8 +61,10 @@ static void check_undeclared_groups(Checker *checker) {
     bool has_usual = false;
     EACH_RECORD (record, checker)
         has_usual |= nvfp4_group(record) == 16;
+    if (!has_usual)
+        return;
     EACH_SELECTED (record, checker) {
-        if (!has_usual || checker->checkpoint->quantisation || nvfp4_group(record) != 32)
+        if (nvfp4_group(record) != 32)
             continue;
         record_mark(record, weight_matrices(record->weight, -1), MATRIX_BROKEN);
         report(checker, record, KIND_SHAPE_MISMATCH, SEVERITY_ERROR,
@@ -102,6 +104,7 @@ void rule_shape_mismatch(Checker *checker) {
         else
             check_blocks(checker, record);
     }
-    check_undeclared_groups(checker);
+    if (!checker->checkpoint->quantisation)
+        check_undeclared_groups(checker);
     check_vocabulary(checker);
 }
